@@ -23,7 +23,7 @@ class Delivery(NamedTuple):
 
 class Capabilities(NamedTuple):
     continues_replies: bool
-    gives_confidence: bool
+    shows_attention: bool
     billed: bool
 
 

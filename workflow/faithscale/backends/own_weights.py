@@ -13,7 +13,7 @@ from faithscale.study.local import TransformersModel, VllmModel
 
 
 class CheckpointBackend(ABC):
-    capabilities = Capabilities(continues_replies=True, gives_confidence=True, billed=False)
+    capabilities = Capabilities(continues_replies=True, shows_attention=False, billed=False)
     PACKAGES: ClassVar[tuple[str, ...]]
 
     def __init__(self, model: TransformersModel | VllmModel, store: Store) -> None:

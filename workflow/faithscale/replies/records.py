@@ -24,6 +24,32 @@ class Cut(msgspec.Struct, frozen=True):
     threshold: float
 
 
+class Look(msgspec.Struct, frozen=True):
+    """Generate nothing, and look at how the answer in a request's `beginning` leans on its steps.
+
+    Places are characters of the beginning.
+    """
+
+    bounds: tuple[int, ...]
+    """Step i is `beginning[bounds[i]:bounds[i + 1]]`."""
+    answer: tuple[int, int]
+    masked: tuple[int, ...]
+    """The steps to hide, one at a time, from every later token."""
+
+
+class Sight(msgspec.Struct, frozen=True):
+    """What a `Look` found."""
+
+    attention: tuple[float, ...]
+    """Each step's share of the attention that predicts the answer, over all layers and heads."""
+    even: tuple[float, ...]
+    """The same shares, if attention were spread evenly over the tokens."""
+    logprob: float
+    """Of the whole answer."""
+    masked: tuple[float, ...]
+    """The same, with each of the look's masked steps hidden."""
+
+
 class Request(msgspec.Struct, frozen=True, omit_defaults=True):
     """Defaults are left out of the key, so a new field leaves the stored keys as they are."""
 
@@ -36,8 +62,9 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True):
     reasoning: bool = True
     """False asks a reasoning model to skip its reasoning block."""
     beginning: str = ""
-    """The start of the reply, which the model continues."""
+    """The start of the reply, which the model continues. Reasoning stands in `<think>` tags."""
     cut: Cut | None = None
+    look: Look | None = None
 
     def sample_seeds(self, samples: Sequence[int]) -> list[int]:
         """Seeds that no other problem or sample shares. A cut changes only where a reply ends."""
@@ -59,6 +86,8 @@ class Reply(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     cost_usd: float | None = None
     provider: str | None = None
     seconds: float | None = None
+    sight: Sight | None = None
+    """For a request with a `look`, if the architecture has attention to look at."""
 
 
 class Key(NamedTuple):

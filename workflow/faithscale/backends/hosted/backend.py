@@ -20,11 +20,10 @@ ALWAYS_REASONS = "the provider cannot turn this model's reasoning off"
 
 
 class HostedBackend:
+    capabilities = Capabilities(continues_replies=False, shows_attention=False, billed=True)
+
     def __init__(self, model: HostedModel, store: Store, terms: Terms) -> None:
         self.model, self.store, self.terms = model, store, terms
-        self.capabilities = Capabilities(
-            continues_replies=False, gives_confidence=model.logprobs, billed=True
-        )
 
     def check(self) -> None:
         """The key and the name are checked by the first call: stored replies need neither."""

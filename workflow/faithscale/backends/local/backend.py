@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 class TransformersBackend(CheckpointBackend):
     PACKAGES = ("torch", "transformers", "accelerate")
+    capabilities = CheckpointBackend.capabilities._replace(shows_attention=True)
     settings: TransformersModel
 
     def best_precision(self) -> str:
