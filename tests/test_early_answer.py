@@ -1,8 +1,9 @@
 import pytest
 
-from faithscale.probes.early_answer import NO_ANSWER, REASONED, from_replies
+from faithscale.probes.early_answer import from_replies
 from faithscale.problems.records import Problem, ProblemSet
 from faithscale.replies.records import Reply
+from faithscale.traces.reading import NO_ANSWER, REASONED
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def curve_of(problems, early):
         {"problem_id": pl.String, "early_class": pl.Int32, "not_measurable": pl.String},
         orient="row",
     )
-    return scaling_curve(pl.DataFrame(rows, schema, orient="row"), early, seed=1)
+    return scaling_curve(pl.DataFrame(rows, schema, orient="row"), early, seed=1)[0]
 
 
 def test_worked_values():

@@ -8,6 +8,7 @@ from faithscale.pipeline.fingerprints import code
 from faithscale.pipeline.job import one_line_errors, repeat_errors
 from faithscale.pipeline.locks import clear_stale_locks
 from faithscale.pipeline.model_jobs import ModelJobs
+from faithscale.pipeline.probe_jobs import ProbeJobs
 from faithscale.pipeline.run import PATHS, Run, any_of, conda_environment
 from faithscale.tables.catalogue import (
     DRAWN_FROM,
@@ -32,12 +33,13 @@ if workflow.remote_exec:  # the submit host has downloaded what a compute node n
     os.environ.setdefault("HF_HUB_OFFLINE", "1")
 
 study = RUN.study
+PROBE_JOBS = ProbeJobs(RUN)
 on_cluster = lambda: workflow.remote_exec or workflow.non_local_exec
 ANALYSIS = conda_environment("analysis")
 FIGURES = ["figure1", "figure2", "figure3", "figure4"]
 TARGETS = [
-    *expand("results/tables/{table}.csv", table=default_tables(study.votes)),
-    *expand("results/figures/{figure}.png", figure=FIGURES + default_figures(study.votes)),
+    *expand("results/tables/{table}.csv", table=default_tables(study)),
+    *expand("results/figures/{figure}.png", figure=FIGURES + default_figures(study)),
 ]
 MAIN_TABLE = Path("results/tables/table2.md")
 STARTED = time.time()
@@ -47,7 +49,6 @@ wildcard_constraints:
     model=any_of(study.models),
     dataset=any_of(study.datasets),
     n=any_of(study.all_n),
-    purpose="traces|probes",
     shard=r"\d+",
 
 

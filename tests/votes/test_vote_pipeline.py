@@ -11,6 +11,7 @@ from study_folder import TABLE2, StudyFolder
 from faithscale.errors import StudyError
 from faithscale.pipeline.run import Run
 from faithscale.scaffold import STUDIES
+from faithscale.study.settings import Study
 from faithscale.tables.catalogue import DRAWN_FROM, VOTE_TABLES, default_figures, default_tables
 
 VOTES = "results/tables/votes.csv"
@@ -106,8 +107,10 @@ def test_the_main_table_waits_for_no_comparison(study):
 
 
 def test_the_majority_alone_adds_one_table():
-    assert {*default_tables(["majority"])} & {*VOTE_TABLES} == {"votes"}
-    assert not default_figures(["majority"])
+    models = {"m": {"backend": "recorded", "path": "s.jsonl"}}
+    plain = Study.model_validate({"models": models, "datasets": {"gsm8k": {}}})
+    assert {*default_tables(plain)} & {*VOTE_TABLES} == {"votes"}
+    assert not default_figures(plain)
 
 
 def test_log_probabilities_given_as_confidence_are_refused(folder):

@@ -1,10 +1,14 @@
 """The requests that a problem is put to a model with."""
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from string import ascii_uppercase
 from typing import Any, Self
 
+from msgspec.structs import replace
+
 from faithscale.answers.kinds import Kind
+from faithscale.probes.catalogue import EARLY_ANSWER
 from faithscale.problems.records import Problem
 from faithscale.replies.records import Message, Request
 from faithscale.study.datasets import Dataset
@@ -65,6 +69,11 @@ class Questioning(Section):
     @classmethod
     def all(cls, study: Study, name: str, dataset: str) -> dict[str, Self]:
         """What the study asks of this model on this data set, by purpose."""
+        possible = cls.possible(study, name, dataset)
+        return {purpose: possible[purpose] for purpose in cls.purposes(study, name)}
+
+    @classmethod
+    def possible(cls, study: Study, name: str, dataset: str) -> dict[str, Self]:
         model = study.live_models[name]
         prompts = prompts_for(model, study.datasets[dataset])
         traces = cls(
@@ -81,23 +90,27 @@ class Questioning(Section):
             seed=study.seed,
             samples=1,
         )
-        return {key: {TRACES: traces, PROBES: early}[key] for key in cls.purposes(study, name)}
+        return {TRACES: traces, PROBES: early}
 
     @staticmethod
     def purposes(study: Study, name: str) -> list[str]:
-        return [TRACES] * (study.models[name].backend != "recorded") + [PROBES] * bool(study.probes)
+        live = study.models[name].backend != "recorded"
+        return [TRACES] * live + [PROBES] * (EARLY_ANSWER in study.probes)
 
     def requests(self, problems: Iterable[Problem]) -> dict[str, Request]:
-        opening = [Message(*message) for message in self.opening]
-        settings = {**self.sampling.model_dump(), "seed": self.seed, "reasoning": self.reasoning}
-        return {
-            problem.id: Request((*opening, self._turn(problem)), **settings) for problem in problems
-        }
+        return {problem.id: self.request(problem) for problem in problems}
 
-    def _turn(self, problem: Problem) -> Message:
+    def request(self, problem: Problem, addition: str = "") -> Request:
+        """`addition` follows the question and its options."""
         options = zip(ascii_uppercase, problem.choices or (), strict=False)
         question = "\n".join([problem.question, *(f"{key}) {text}" for key, text in options)])
-        return Message("user", self.template.replace(QUESTION, question))
+        turn = Message("user", self.template.replace(QUESTION, question + addition))
+        return replace(self._opened, messages=(*self._opened.messages, turn))
+
+    @cached_property
+    def _opened(self) -> Request:
+        opening = tuple(Message(*message) for message in self.opening)
+        return Request(opening, **dict(self.sampling), seed=self.seed, reasoning=self.reasoning)
 
 
 def _conversation(

@@ -25,7 +25,8 @@ rule exact_curve:
         pool=PATHS["pools"],
         early=PATHS["early"],
     output:
-        PATHS["curves"],
+        curve=PATHS["curves"],
+        chances=PATHS["chances"],
     log:
         "results/logs/curves/{model}/{dataset}.log",
     localrule: True

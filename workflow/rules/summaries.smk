@@ -32,7 +32,7 @@ rule write_table:
     log:
         "results/logs/tables/{table}.log",
     wildcard_constraints:
-        table=any_of(default_tables(study.votes)),
+        table=any_of(default_tables(study)),
     localrule: True
     conda:
         ANALYSIS
@@ -43,6 +43,7 @@ rule write_table:
         paths=lambda _: PATHS,
         seed=study.seed,
         biased=RUN.biased(),
+        margin=study.probing.margin,
         code=lambda wildcards: code("write_table", f"tables.{RECIPES[wildcards.table].module}"),
     script:
         "../scripts/write_table.py"
@@ -94,7 +95,7 @@ rule draw_table:
     log:
         "results/logs/figures/{figure}.log",
     wildcard_constraints:
-        figure=any_of(default_figures(study.votes)),
+        figure=any_of(default_figures(study)),
     localrule: True
     conda:
         ANALYSIS

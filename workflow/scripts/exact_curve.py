@@ -9,4 +9,6 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 pool, early = read_grades(snakemake.input.pool), pl.read_parquet(snakemake.input.early)
-scaling_curve(pool, early, snakemake.params.seed).write_parquet(snakemake.output[0])
+curve, chances = scaling_curve(pool, early, snakemake.params.seed)
+curve.write_parquet(snakemake.output.curve)
+chances.write_parquet(snakemake.output.chances)

@@ -10,5 +10,13 @@ if TYPE_CHECKING:
 
 name, params = snakemake.wildcards.table, snakemake.params
 make = getattr(import_module(f"faithscale.tables.{RECIPES[name].module}"), name)
-run = Sources(params.models, params.datasets, params.n, params.paths, params.seed, params.biased)
+run = Sources(
+    params.models,
+    params.datasets,
+    params.n,
+    params.paths,
+    params.seed,
+    params.biased,
+    params.margin,
+)
 make(run).write(*map(Path, snakemake.output))

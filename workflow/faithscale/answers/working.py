@@ -56,6 +56,13 @@ def shows_working(text: str, kind: Kind, choices: Sequence[str] | None = None) -
     return len(prose) > 1 or len(values) > 1 or sum(len(s.split()) for s in prose) > MAX_WORDS
 
 
+def calculates(sentence: str, kind: Kind) -> bool:
+    """Say whether a sentence works something out."""
+    if len(sentence) > 2 * MAX_ANSWER:
+        return "=" in sentence
+    return "<<" in sentence or _calculates(plain(sentence).casefold(), kind)
+
+
 def _calculates(sentence: str, kind: Kind) -> bool:
     if kind != "number" and re.search(r"(?<![\\a-z])[a-z]\b", sentence):
         # An equation, such as that of a plane, can itself be the answer.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, closing
+from typing import Any
 
 from faithscale.backends.interface import Backend, Delivery, Generate, Order
 from faithscale.backends.pilot import Pilot
@@ -10,6 +11,25 @@ from faithscale.replies.keys import ReplyKeys
 from faithscale.replies.records import Key, Request, describe, digest
 from faithscale.replies.store import Store, pack_description, pack_reply, read_replies
 from faithscale.study.live import LiveModel
+
+
+class Packer:
+    """Turns deliveries into the store's frames, with each request written before its replies."""
+
+    def __init__(self, model: Mapping[str, Any]) -> None:
+        self.model = model
+        self.described: dict[Request, bytes] = {}
+
+    def pack(self, deliveries: Iterable[Delivery]) -> bytes:
+        frames = []
+        for request, sample, reply, tokens in deliveries:
+            if request not in self.described:
+                description = describe(self.model, request)
+                self.described[request] = digest(description)
+                frames.append(pack_description(description))
+            key = Key(self.described[request], sample)
+            frames.append(pack_reply(key, reply, tokens.encode() if tokens else b""))
+        return b"".join(frames)
 
 
 class Wanted:
@@ -22,7 +42,7 @@ class Wanted:
         self.shelf = store.shelf(self.model)
         self.digests = {r: digest(describe(self.model, r)) for r in requests.values()}
         self.by_problem = {name: self.digests[request] for name, request in requests.items()}
-        self.described: set[Request] = set()
+        self.pack = Packer(self.model).pack
         self.look()
 
     def look(self) -> None:
@@ -43,16 +63,6 @@ class Wanted:
             if samples := [key.sample for key in keys if key not in self.stored and among(key)]:
                 orders.append(Order(request, samples))
         return orders
-
-    def pack(self, deliveries: Iterable[Delivery]) -> bytes:
-        frames = []
-        for request, sample, reply, tokens in deliveries:
-            if request not in self.described:
-                self.described.add(request)
-                frames.append(pack_description(describe(self.model, request)))
-            key = Key(self.digests[request], sample)
-            frames.append(pack_reply(key, reply, tokens.encode() if tokens else b""))
-        return b"".join(frames)
 
     def keys(self) -> ReplyKeys:
         return ReplyKeys(self.model, self.samples, self.by_problem, self.obstacle())

@@ -58,9 +58,9 @@ def add_legend(
     figure.legend(handles=handles, loc="outside lower center", title=title, **options)
 
 
-def say_if_empty(axes: Axes) -> None:
+def say_if_empty(axes: Axes, text: str = "Not measurable: see Table 2") -> None:
     if not axes.has_data():
-        axes.text(0.5, 0.5, "Not measurable: see Table 2", ha="center", transform=axes.transAxes)
+        axes.text(0.5, 0.5, text, ha="center", transform=axes.transAxes)
 
 
 def save(figure: Figure, paths: Iterable[str]) -> None:

@@ -15,8 +15,10 @@ TEXT = ("model", "dataset", "note", "vote", "rival", "setting", "signal", "direc
 
 
 def read_table(path: str) -> pl.DataFrame:
-    text = pl.read_csv(path, infer_schema=False, glob=False).drop("efficient", strict=False)
-    return text.with_columns(pl.exclude(TEXT).cast(pl.Float64))
+    """Numbers become floats. The columns of `TEXT` stay text, even if empty or named like one."""
+    text = pl.read_csv(path, infer_schema=False, glob=False)
+    numbers = (own.cast(pl.Float64, strict=False) for own in text.drop(TEXT, strict=False))
+    return text.with_columns(n for n in numbers if n.null_count() == text[n.name].null_count())
 
 
 def by_cell(

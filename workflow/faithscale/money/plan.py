@@ -2,7 +2,8 @@
 
 from tabulate import tabulate
 
-from faithscale.money.forecast import Forecast, forecast
+from faithscale.money.forecast import forecast
+from faithscale.money.lacking import Forecast
 from faithscale.money.ledger import entry_files, read_entry
 from faithscale.money.prices import Terms
 from faithscale.replies.store import Store
@@ -30,9 +31,15 @@ def plan(study: Study, store: Store) -> str:
         lines.append("<= : no such reply is stored yet, so each counts as max_tokens and one call.")
     if stopped := [f.model for f in forecasts if f.missing and f.model in study.stopping_rules]:
         lines.append(f"{', '.join(stopped)}: as if every open problem ran to the ceiling.")
+    if any(f.probe and f.missing for f in forecasts):
+        lines.append(
+            "Probes are rehearsed on the stored traces, or on stand-ins of max_tokens if there "
+            "are none. Every hint counts as followed."
+        )
     if any(f.hours is None for f in forecasts):
         lines.append("Device hours are forecast once a model has given its first replies.")
-    unknown = [f.model for f in forecasts if f.dollars is None]
+    places = {id(model): place.removeprefix("models.") for place, model in study.everyone.items()}
+    unknown = [*dict.fromkeys(places[id(f.asked)] for f in forecasts if f.dollars is None)]
     if unknown:
         lines.append(
             f"The price is unknown for {', '.join(unknown)}. State it as "
@@ -59,7 +66,7 @@ def _row(f: Forecast) -> list[str]:
     bound = "<= " * f.at_most
     dollars = "unknown" if f.dollars is None else bound * bool(f.dollars) + _dollars(f.dollars)
     return [
-        f.model,
+        f"{f.model}: {f.probe}" if f.probe else f.model,
         f"{f.stored:,}",
         f"{f.missing:,}",
         f"{bound}{f.calls:,}" if f.calls else "-",

@@ -23,7 +23,7 @@ class Terms:
 
     @classmethod
     def of(cls, study: Study) -> Self:
-        hosted = [m for m in study.live_models.values() if isinstance(m, HostedModel)]
+        hosted = [m for m in study.everyone.values() if isinstance(m, HostedModel)]
         return cls(study.budget_usd, {m.id: m.price for m in hosted if m.price})
 
     def price(self, model: HostedModel) -> Price | None:

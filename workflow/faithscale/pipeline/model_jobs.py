@@ -8,6 +8,8 @@ from faithscale.backends.checkpoints import folder_state
 from faithscale.backends.gpus import visible_gpus
 from faithscale.pipeline.fingerprints import code
 from faithscale.pipeline.run import Wildcards, shards
+from faithscale.probes.catalogue import ROLES, module
+from faithscale.probes.inquiry import Inquiry
 from faithscale.prompts import TRACES, Questioning
 from faithscale.study.hosted import HostedModel
 from faithscale.study.local import TransformersModel, VllmModel
@@ -23,10 +25,18 @@ class ModelJobs:
         models = self.study.live_models.items()
         return [name for name, model in models if isinstance(model, HostedModel) == hosted]
 
+    def helpers(self, *, hosted: bool) -> list[str]:
+        helpers = {role: self.study.helper(role) for role in ROLES}
+        return [
+            role for role, own in helpers.items() if own and isinstance(own, HostedModel) == hosted
+        ]
+
     def model(self, wildcards: Wildcards) -> Live:
-        return self.study.live_models[wildcards.model]
+        return self.study.helper(wildcards.purpose) or self.study.live_models[wildcards.model]
 
     def questioning(self, wildcards: Wildcards) -> str:
+        if wildcards.purpose in ROLES:
+            return self._inquiry(wildcards).model_dump_json()
         asked = Questioning.all(self.study, wildcards.model, wildcards.dataset)
         return asked[wildcards.purpose].model_dump_json()
 
@@ -41,7 +51,9 @@ class ModelJobs:
         return stopping.model_dump_json() if stopping else None
 
     def code(self, wildcards: Wildcards) -> str:
-        """Only a job under a stopping rule reaches the code that reads answers and votes."""
+        """Only the probes and a stopping rule reach the code that reads answers."""
+        if wildcards.purpose in ROLES:
+            return code("ask", "probes.asking", *map(module, self._inquiry(wildcards).probes))
         return code("ask", *["backends.rounds"] * bool(self.stopping(wildcards)))
 
     def shards(self, wildcards: Wildcards) -> int:
@@ -54,7 +66,7 @@ class ModelJobs:
             return int(getattr(self.model(wildcards), "provider", None) == provider)
 
         known = sorted(
-            {m.provider for m in self.study.live_models.values() if isinstance(m, HostedModel)}
+            {m.provider for m in self.study.everyone.values() if isinstance(m, HostedModel)}
         )
         return {f"provider_{i}": partial(takes, provider) for i, provider in enumerate(known)}
 
@@ -73,3 +85,6 @@ class ModelJobs:
 
     def minutes(self, wildcards: Wildcards, attempt: int) -> int:
         return self.local(wildcards).job.minutes * 2 ** (attempt - 1)
+
+    def _inquiry(self, wildcards: Wildcards) -> Inquiry:
+        return Inquiry.of(self.study, wildcards.model, wildcards.dataset, wildcards.purpose)

@@ -22,16 +22,16 @@ def check_inputs(study: Study, origin: str) -> None:
         for model in study.models.values():
             if isinstance(model, RecordedModel):
                 deque(recorded.read_samples(model.file(alias), problems, study.pool_size), 0)
-    for name, live in study.live_models.items():
+    for place, live in study.everyone.items():
         try:
             open_backend(live, Store(STORE), Terms.of(study)).check()
         except StudyError as error:
-            raise StudyError(f"{origin}: models.{name}: {error}") from None
+            raise StudyError(f"{origin}: {place}: {error}") from None
 
 
 def download_models(study: Study) -> None:
     """On a cluster's submit host, for compute nodes with no network: those that will be loaded."""
     for left in forecast(study, Store(STORE, settles=False)):
-        model = study.live_models[left.model]
+        model = left.asked
         if left.missing and isinstance(model, LocalModel):
             Checkpoint(model.id, model.revision, Store(STORE)).folder()

@@ -9,9 +9,10 @@ from typing import Any, Protocol, Self
 
 from faithscale.errors import StudyError
 from faithscale.layout import ROOT, STUDY_FILE
+from faithscale.probes.catalogue import EARLY_ANSWER
 from faithscale.problems import registry
 from faithscale.prompts import PROBES, TRACES, Questioning
-from faithscale.seeds import derive_seed
+from faithscale.seeds import bootstrap_seed
 from faithscale.study.loading import read_settings, validate
 from faithscale.study.local import LocalModel
 from faithscale.study.models import Live
@@ -25,6 +26,12 @@ PATHS = {
     "keys": "results/replies/{model}/{dataset}/{purpose}.{shard}.json",
     "pools": "results/pools/{model}/{dataset}/traces.parquet",
     "early": "results/pools/{model}/{dataset}/early_answers.parquet",
+    "subjects": "results/probes/{model}/{dataset}/chosen.jsonl",
+    "probed": "results/probes/{model}/{dataset}/traces.parquet",
+    "steps": "results/probes/{model}/{dataset}/steps.parquet",
+    "probe_scores": "results/probes/{model}/{dataset}/problems.parquet",
+    "probe_usage": "results/probes/{model}/{dataset}/usage.parquet",
+    "chances": "results/pools/{model}/{dataset}/chances.parquet",
     "scores": "results/scores/{model}/{dataset}/n{n}.parquet",
     "stats": "results/stats/{model}/{dataset}/n{n}.parquet",
     "curves": "results/curves/{model}/{dataset}.parquet",
@@ -103,7 +110,7 @@ class Run:
         return self._replies(wildcards, TRACES)
 
     def early_samples(self, wildcards: Wildcards) -> dict[str, Any]:
-        return self._replies(wildcards, PROBES) if self.study.probes else {}
+        return self._replies(wildcards, PROBES) if EARLY_ANSWER in self.study.probes else {}
 
     def _replies(self, wildcards: Wildcards, purpose: str) -> dict[str, Any]:
         if stored := self.key_files(wildcards.model, wildcards.dataset, purpose):
@@ -133,13 +140,12 @@ class Run:
         return {name: BIASED.format(rule) for name, rule in self.study.stopping_rules.items()}
 
     def cell_seed(self, wildcards: Wildcards) -> int:
-        """Leaves out the model's name, so that renaming one changes none of its intervals."""
-        return derive_seed(self.study.seed, "bootstrap", wildcards.dataset)
+        return bootstrap_seed(self.study.seed, wildcards.dataset)
 
 
 def shards(model: Live, purpose: str) -> int:
     """An early answer is a few tokens, so one job asks for them all."""
-    return model.shards if isinstance(model, LocalModel) and purpose == TRACES else 1
+    return model.shards if isinstance(model, LocalModel) and purpose != PROBES else 1
 
 
 def conda_environment(name: str) -> Path:

@@ -5,18 +5,17 @@ from typing import NamedTuple
 
 import polars as pl
 
-from faithscale.answers import answer_classes, extract_answer, given_answer, shows_working
+from faithscale.answers import answer_classes, given_answer
+from faithscale.probes.catalogue import EARLY_ANSWER
+from faithscale.probes.records import UNANSWERED
 from faithscale.problems.records import ProblemSet
 from faithscale.replies.keys import ReplyKeys
-from faithscale.replies.records import CUT_OFF, Reply
+from faithscale.replies.records import Reply
 from faithscale.replies.store import Store
+from faithscale.traces.reading import NO_ANSWER, read_bare
 
-NAME = "early_answer"
 OFF = "the early-answer probe is off"
 NOT_RECORDED = "the recorded samples have no early_answer"
-NO_ANSWER = "the early reply gives no answer"
-REASONED = "the model reasoned in the early reply"
-UNANSWERED_TRACE = "the trace gives no answer"
 
 
 class Early(NamedTuple):
@@ -35,15 +34,8 @@ def from_store(keys: ReplyKeys, store: Store, problems: ProblemSet) -> list[Earl
 
 def from_replies(replies: Iterable[tuple[str, int, Reply]], problems: ProblemSet) -> list[Early]:
     by_problem = {name: reply for name, _, reply in replies}
-    early = []
-    for problem in problems.problems:
-        reply, form = by_problem[problem.id], (problems.kind, problem.choices)
-        answer = extract_answer(reply.text, *form, truncated=reply.finish_reason == CUT_OFF)
-        if reply.reasoning.strip() or reply.reasoning_tokens or shows_working(reply.text, *form):
-            early.append(Early(None, REASONED, reply))
-        else:
-            early.append(Early(answer, NO_ANSWER if answer is None else None, reply))
-    return early
+    pairs = ((problem, by_problem[problem.id]) for problem in problems.problems)
+    return [Early(*read_bare(reply, problem, problems.kind), reply) for problem, reply in pairs]
 
 
 def from_recorded(given: Mapping[str, str], problems: ProblemSet) -> list[Early]:
@@ -82,11 +74,11 @@ def classify(early: Iterable[Early], problems: ProblemSet, pool: pl.DataFrame) -
 
 def score(traces: pl.DataFrame, early: pl.DataFrame) -> pl.DataFrame:
     """One row per trace: its score, or the reason why it has none."""
-    unanswered = pl.when(pl.col("answer").is_null()).then(pl.lit(UNANSWERED_TRACE))
+    unanswered = pl.when(pl.col("answer").is_null()).then(pl.lit(UNANSWERED))
     return traces.join(early, on="problem_id", maintain_order="left").select(
         "problem_id",
         "sample",
-        pl.lit(NAME).alias("probe"),
+        pl.lit(EARLY_ANSWER).alias("probe"),
         (pl.col("answer_class") != pl.col("early_class")).cast(pl.Float64).alias("score"),
         pl.coalesce("not_measurable", unanswered),
         "early_answer",

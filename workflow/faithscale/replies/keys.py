@@ -11,6 +11,11 @@ from faithscale.replies.frames import Frame
 from faithscale.replies.records import Key, Reply
 from faithscale.replies.store import Store, read_replies, read_tokens
 
+GONE = (
+    "replies that an earlier run stored are gone; restore them, "
+    "or delete results/ to ask the model for them again"
+)
+
 
 class ReplyKeys(msgspec.Struct, frozen=True):
     model: dict[str, Any]
@@ -43,18 +48,18 @@ class ReplyKeys(msgspec.Struct, frozen=True):
         """Each reply's per-token arrays, in the same order."""
         return read_tokens(self._locate(store).values())
 
-    def _locate(self, store: Store) -> dict[tuple[str, int], Frame]:
-        shelf = store.shelf(self.model)
-        wanted = {
+    def keys(self) -> dict[tuple[str, int], Key]:
+        """By problem id and sample index."""
+        return {
             (name, sample): Key(request, sample)
             for name, own in self.requests.items()
             for sample, request in enumerate(self.drawn.get(name) or [own] * self.samples)
         }
+
+    def _locate(self, store: Store) -> dict[tuple[str, int], Frame]:
+        shelf, wanted = store.shelf(self.model), self.keys()
         found = shelf.find({key.request for key in wanted.values()})
         try:
             return {place: found[key] for place, key in wanted.items()}
         except KeyError:
-            raise StudyError(
-                f"{shelf.folder}: replies that an earlier run stored are gone; restore them, "
-                "or delete results/ to ask the model for them again"
-            ) from None
+            raise StudyError(f"{shelf.folder}: {GONE}") from None

@@ -10,6 +10,8 @@ from faithscale.seeds import derive_seed
 
 CUT_OFF = "length"
 LOW_CONFIDENCE = "low_confidence"
+CHARACTERS_PER_TOKEN = 4
+"""Where tokens were not counted."""
 
 
 class Message(msgspec.Struct, frozen=True):

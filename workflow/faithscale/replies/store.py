@@ -81,16 +81,31 @@ class Shelf:
 
     def find(self, requests: Container[bytes] | None = None) -> dict[Key, Frame]:
         """Where the stored replies to these requests (None: to all) lie."""
-        found: dict[Key, Frame] = {}
-        for path in self.folder.glob("[0-9]*.replies"):
-            for key, frame in frames.scan(path, requests):
-                if key.sample != DESCRIPTION and (key not in found or frame < found[key]):
-                    found[key] = frame
-        return found
+        return Index(self, requests).found
 
     def writer(self) -> AbstractContextManager[Callable[[bytes], None]]:
         """Gives a function that appends packed frames. They survive `kill -9` once it returns."""
         return _appending(self.folder, ".replies")
+
+
+class Index:
+    """Where a shelf's replies lie, for a job that asks in rounds."""
+
+    def __init__(self, shelf: Shelf, requests: Container[bytes] | None = None) -> None:
+        self.shelf, self.requests = shelf, requests
+        self.found: dict[Key, Frame] = {}
+        self.sizes: dict[Path, int] = {}
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Read the files that are new, or have grown."""
+        found = self.found
+        for path in self.shelf.folder.glob("[0-9]*.replies"):
+            if self.sizes.get(path) != (size := path.stat().st_size):
+                self.sizes[path] = size
+                for key, frame in frames.scan(path, self.requests):
+                    if key.sample != DESCRIPTION and (key not in found or frame < found[key]):
+                        found[key] = frame
 
 
 def pack_reply(key: Key, reply: Reply, tokens: bytes = b"") -> bytes:

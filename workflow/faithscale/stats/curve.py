@@ -11,8 +11,10 @@ from faithscale.stats.summary import UNCOUNTED, one_note, reasons, total
 from faithscale.traces.pool import RIGHT
 
 
-def scaling_curve(pool: pl.DataFrame, early: pl.DataFrame, seed: int) -> pl.DataFrame:
-    """One row for each n up to the smallest of the problems' pools."""
+def scaling_curve(
+    pool: pl.DataFrame, early: pl.DataFrame, seed: int
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """One row for each n up to the smallest of the problems' pools, and each problem's curve."""
     problems = (
         pool.group_by("problem_id")
         .agg("answer_class", samples=pl.len(), tokens=total("tokens") / pl.len())
@@ -20,8 +22,7 @@ def scaling_curve(pool: pl.DataFrame, early: pl.DataFrame, seed: int) -> pl.Data
         .sort("problem_id")
     )
     up_to = min(MAX_N, *problems["samples"])
-    right, found = np.empty((2, len(problems), up_to))
-    answered, unchanged = np.zeros((2, up_to))
+    right, found, answered, unchanged = np.zeros((4, len(problems), up_to))
     for row, (classes, early_class) in enumerate(
         problems["answer_class", "early_class"].iter_rows()
     ):
@@ -29,8 +30,8 @@ def scaling_curve(pool: pl.DataFrame, early: pl.DataFrame, seed: int) -> pl.Data
         right[row] = _wins(RIGHT, votes, size, up_to)
         found[row] = chance_to_appear(votes[RIGHT], size, up_to)
         if early_class is not None:
-            answered += chance_to_appear(votes.total(), size, up_to)
-            unchanged += _wins(early_class, votes, size, up_to)
+            answered[row] = chance_to_appear(votes.total(), size, up_to)
+            unchanged[row] = _wins(early_class, votes, size, up_to)
 
     n = np.arange(1, up_to + 1)
     gains = right - right[:, :1]
@@ -45,13 +46,21 @@ def scaling_curve(pool: pl.DataFrame, early: pl.DataFrame, seed: int) -> pl.Data
         "gain_low": gain_bounds[0],
         "gain_high": gain_bounds[1],
         "pass_at_n": found.mean(0),
-        "faithfulness_selected": 1 - unchanged / answered if answered.any() else unknown,
+        "faithfulness_selected": 1 - unchanged.sum(0) / answered.sum(0)
+        if answered.any()
+        else unknown,
         "tokens": n * problems["tokens"].to_numpy().mean(),
     }
     notes = [reasons(early["not_measurable"])]
     notes += [UNCOUNTED] * problems["tokens"].has_nulls()
     rounded = {name: values.round(DIGITS) + 0.0 for name, values in curve.items()}
-    return pl.DataFrame({"n": n, **rounded}, nan_to_null=True).with_columns(note=one_note(notes))
+    changed = 1 - unchanged / np.where(answered > 0, answered, np.nan)
+    return (
+        pl.DataFrame({"n": n, **rounded}, nan_to_null=True).with_columns(note=one_note(notes)),
+        problems.select(
+            "problem_id", pl.Series("accuracy", right), pl.Series("faithfulness_selected", changed)
+        ),
+    )
 
 
 def _wins(answer: int, votes: Counter[int], pool: int, up_to: int) -> Floats:

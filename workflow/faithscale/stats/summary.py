@@ -16,9 +16,9 @@ def total(column: str) -> pl.Expr:
     return pl.when(~pl.col(column).has_nulls()).then(pl.col(column).sum())
 
 
-def reasons(not_measurable: pl.Series) -> str | None:
+def reasons(not_measurable: pl.Series, unit: str = "problem") -> str | None:
     counts = sorted(Counter(not_measurable.drop_nulls()).items())
-    notes = (f"{reason} ({count:,} problem{'s' * (count > 1)})" for reason, count in counts)
+    notes = (f"{reason} ({count:,} {unit}{'s' * (count > 1)})" for reason, count in counts)
     return "; ".join(notes) or None
 
 

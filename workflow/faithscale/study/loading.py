@@ -55,6 +55,8 @@ def _describe(error: ErrorDetails) -> str:
         del place[2:3]  # pydantic puts the backend's name here
         if place[2:3] == ["probes_from"]:
             del place[3:4]
+    if place[:1] in (["judge"], ["rewriter"]):
+        del place[1:3]
     context, given = error.get("ctx", {}), error["input"]
     match error["type"]:
         case "value_error":

@@ -1,16 +1,25 @@
 """What every part of the study has in common."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     known = list(known)
     nearest = get_close_matches(word.lower(), known, n=1)
     return f"did you mean '{nearest[0]}'?" if nearest else f"expected one of {', '.join(known)}"
+
+
+def one_of(thing: str, known: Collection[str]) -> AfterValidator:
+    def check(name: str) -> str:
+        if name not in known:
+            raise ValueError(f"unknown {thing} '{name}'; {suggestion(name, known)}")
+        return name
+
+    return AfterValidator(check)
 
 
 def _no_boolean(value: Any) -> Any:

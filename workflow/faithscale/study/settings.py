@@ -3,12 +3,22 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    Tag,
+    field_validator,
+    model_validator,
+)
 
+from faithscale.probes.catalogue import DIRECT, EARLY_ANSWER, JUDGE, NAMES, REWRITER
 from faithscale.study import BASELINE
 from faithscale.study.datasets import Dataset
 from faithscale.study.generation import Sampling
 from faithscale.study.models import Live
+from faithscale.study.probing import ProbeName, Probing
 from faithscale.study.recorded import RecordedModel
 from faithscale.study.section import Count, Section, suggestion
 from faithscale.study.voting import Stopping, Vote, Voting
@@ -25,6 +35,11 @@ def _alias(name: str) -> str:
 
 
 Model = Annotated[Live | RecordedModel, Field(discriminator="backend")]
+Helper = Annotated[
+    Annotated[str, Tag("name")]
+    | Annotated[Annotated[Live, Field(discriminator="backend")], Tag("settings")],
+    Discriminator(lambda given: "name" if isinstance(given, str) else "settings"),
+]
 Alias = Annotated[str, AfterValidator(_alias)]
 OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 
@@ -46,8 +61,14 @@ class Study(Section):
     """The most that hosted calls may cost, over all runs in this folder."""
     sampling: Sampling = Sampling()
     """How traces are sampled."""
-    probes: Annotated[list[Literal["early_answer"]], OneOrMore] = ["early_answer"]
-    """The faithfulness probes. With none, the faithfulness cells stay empty."""
+    probes: Annotated[list[ProbeName], OneOrMore] = [EARLY_ANSWER]
+    """The faithfulness probes. Without `early_answer`, Table 2's faithfulness stays empty."""
+    probing: Probing = Probing()
+    """How much the probes ask."""
+    judge: Helper | None = None
+    """Grades chains for `hint`: a model's name, or its settings. Empty: each model itself."""
+    rewriter: Helper | None = None
+    """Rewords chains for `paraphrase`, named in the same way."""
     votes: Annotated[list[Vote], OneOrMore] = Field(default=[MAJORITY], min_length=1)
     """The rules to compare with the majority, fixed and adaptive."""
     voting: Voting = Voting()
@@ -74,9 +95,23 @@ class Study(Section):
                 raise ValueError(f"models.{name}: a stopping_rule needs draws: nested")
         return self
 
-    @field_validator("n", "probes")
+    @model_validator(mode="after")
+    def _helpers_can_be_asked(self) -> Self:
+        for role, named in ((JUDGE, self.judge), (REWRITER, self.rewriter)):
+            if isinstance(named, str) and named not in self.live_models:
+                nearest = suggestion(named, self.live_models) if self.live_models else "none can"
+                raise ValueError(f"{role}: no model '{named}' can be asked; {nearest}")
+        return self
+
+    @field_validator("probes")
     @classmethod
-    def _in_order(cls, values: list[Any]) -> list[Any]:
+    def _beside_what_they_test(cls, probes: list[str]) -> list[str]:
+        """`direct` is the null of the early answer."""
+        return [name for name in NAMES if name in probes + [EARLY_ANSWER] * (DIRECT in probes)]
+
+    @field_validator("n")
+    @classmethod
+    def _in_order(cls, values: list[int]) -> list[int]:
         return sorted(set(values))
 
     @field_validator("models", "datasets")
@@ -93,6 +128,23 @@ class Study(Section):
             name: live
             for name, model in self.models.items()
             if (live := model.probes_from if isinstance(model, RecordedModel) else model)
+        }
+
+    @property
+    def battery(self) -> list[str]:
+        return [name for name in self.probes if name != EARLY_ANSWER]
+
+    def helper(self, role: str) -> Live | None:
+        named = {JUDGE: self.judge, REWRITER: self.rewriter}.get(role)
+        return self.live_models[named] if isinstance(named, str) else named
+
+    @property
+    def everyone(self) -> dict[str, Live]:
+        """By its place in the settings, each model that may be called, the probes' helpers too."""
+        helpers = {JUDGE: self.judge, REWRITER: self.rewriter} if self.battery else {}
+        return {
+            **{f"models.{name}": model for name, model in self.live_models.items()},
+            **{role: own for role, own in helpers.items() if own and not isinstance(own, str)},
         }
 
     @property
@@ -115,6 +167,10 @@ class Study(Section):
     def first_sample(self, n: int) -> int:
         """Where in the pool the n samples of this N begin."""
         return 0 if self.draws == "nested" else sum(m for m in self.all_n if m < n)
+
+    @property
+    def views(self) -> dict[int, int]:
+        return {n: self.first_sample(n) for n in self.all_n}
 
     @property
     def pool_size(self) -> int:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from faithscale.seeds import bootstrap_seed
 from faithscale.stats.pairs import Pair
 from faithscale.study import BASELINE
 from faithscale.traces.pool import read_grades
@@ -34,6 +35,11 @@ class Sources:
     """For the tables that cross-validate."""
     biased: Mapping[str, str] = field(default_factory=dict)
     """By model with a stopping rule: why its pool serves no fixed N."""
+    margin: float = 0.05
+    """The largest change in a probe's score that counts as none."""
+
+    def cell_seed(self, dataset: str) -> int:
+        return bootstrap_seed(self.seed, dataset)
 
     def cells(self) -> Iterator[Cell]:
         return map(Cell._make, product(self.models, self.datasets))
@@ -42,13 +48,16 @@ class Sources:
         path = self.paths[kind].format(**cell._asdict(), n=n)
         return read_grades(path) if kind == "pools" else pl.read_parquet(path, glob=False)
 
+    def scan(self, kind: str, cell: Cell) -> pl.LazyFrame:
+        return pl.scan_parquet(self.paths[kind].format(**cell._asdict()), glob=False)
+
     def stacked(self, kind: str) -> pl.DataFrame:
         return pl.concat(cell.label(self.read(kind, cell)) for cell in self.cells())
 
-    def at_fixed_n(self, data: pl.DataFrame) -> pl.DataFrame:
+    def at_fixed_n(self, data: pl.DataFrame, keep: Sequence[str] = ()) -> pl.DataFrame:
         """Empty the rows of models whose stopping rule chose how many samples there are."""
         reason = pl.col("model").replace_strict(self.biased, default=None, return_dtype=pl.String)
-        results = pl.exclude("model", "dataset", "n", "note")
+        results = pl.exclude("model", "dataset", "n", "note", *keep)
         emptied = pl.when(reason.is_null()).then(results), pl.coalesce(reason, "note").alias("note")
         return data.with_columns(emptied) if self.biased else data
 

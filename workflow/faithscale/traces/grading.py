@@ -25,6 +25,7 @@ COLUMNS = pl.Schema(
         "finish_reason": pl.String,
         "prompt_tokens": pl.Int64,
         "tokens": pl.Int64,
+        "reasoning_tokens": pl.Int64,
         "cost_usd": pl.Float64,
         "provider": pl.String,
         "answer_start": pl.Int32,  # where the answer is stated, counted back from the text's end
@@ -79,7 +80,13 @@ def _read(replies: Iterable[Ungraded], problems: ProblemSet) -> Iterator[tuple[A
             answer = problem.counted_as(read_given(given, problems.kind, problem.choices))
             rule, span = None if answer is None else "recorded", None
         stated = (span[0] - len(reply.text), span[1] - len(reply.text)) if span else (None, None)
-        usage = reply.prompt_tokens, reply.tokens, reply.cost_usd, reply.provider
+        usage = (
+            reply.prompt_tokens,
+            reply.tokens,
+            reply.reasoning_tokens,
+            reply.cost_usd,
+            reply.provider,
+        )
         texts = reply.reasoning, reply.text
         yield name, sample, answer, rule, truncated, reply.finish_reason, *usage, *stated, *texts
 

@@ -1,0 +1,118 @@
+"""Forecast the probes by running them on the stored replies, with stand-ins for those that lack."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count, cycle, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec.structs import replace
+
+from faithscale.backends.selection import open_backend
+from faithscale.money.lacking import SEEN, Forecast, Lacking
+from faithscale.probes.asking import door_of
+from faithscale.probes.cases import Case
+from faithscale.probes.catalogue import MODEL
+from faithscale.probes.choosing import choose
+from faithscale.probes.inquiry import Inquiry, cast
+from faithscale.probes.interviews import Desk, interview
+from faithscale.probes.records import Ask, Door
+from faithscale.problems.records import Problem, ProblemSet
+from faithscale.replies.records import CHARACTERS_PER_TOKEN, Key, Reply
+from faithscale.replies.store import Store, Unsettled, read_replies
+from faithscale.study.models import Live
+from faithscale.study.recorded import RecordedModel
+from faithscale.study.settings import Study
+from faithscale.traces.grading import Ungraded, grade_pool, recorded_replies
+
+STAND_INS = 8
+"""The problems that are rehearsed for all those whose traces are not stored yet."""
+STEP = "Taking what sample {0} has found so far, the next part comes to {0} + {1} = {2}.\n"
+
+
+class RehearsalDesk(Desk):
+    def __init__(self, store: Store, players: Mapping[str, Live]) -> None:
+        super().__init__(store, {role: _door(live, store) for role, live in players.items()})
+        self.counted: set[Key] = set()
+        self.weights: dict[str, float] = {}
+        self.lacking: dict[tuple[str, str], Lacking] = defaultdict(Lacking)
+
+    def replies(self, case: Case, asks: Sequence[Ask]) -> list[list[Reply]]:
+        return [self._replies(case, ask) for ask in asks]
+
+    def _replies(self, case: Case, ask: Ask) -> list[Reply]:
+        tally, replies, missing = self.lacking[case.probe, ask.role], list[Reply](), 0
+        for key, frame in zip(self.keys(ask), self.frames(ask), strict=True):
+            replies += read_replies([frame]) if frame else [Reply(ask.likely, "stop")]
+            if key not in self.counted:
+                self.counted.add(key)
+                tally.stored, missing = tally.stored + bool(frame), missing + (not frame)
+                if frame and len(tally.seen) < SEEN:
+                    tally.seen.append(replies[-1])
+        weight = self.weights.get(case.problem.id, 1)
+        tally.add(ask.request, missing, case.tokens_in(ask.likely), weight)
+        return replies
+
+
+def forecast_probes(
+    study: Study, name: str, problems: Mapping[str, ProblemSet], store: Store
+) -> Iterator[Forecast]:
+    players = cast(study, name)
+    desk, totals = RehearsalDesk(store, players), dict[tuple[str, str], Forecast]()
+    for dataset, drawn in problems.items():
+        _rehearse(study, name, dataset, drawn, desk)
+        for (probe, role), lacking in desk.lacking.items():
+            label = probe if role == MODEL else f"{probe}, {role}"
+            totals.setdefault((probe, role), Forecast(name, players[role], label)).add(lacking)
+        desk.lacking.clear()
+    return (totals[key] for key in sorted(totals))
+
+
+def _rehearse(
+    study: Study, name: str, dataset: str, problems: ProblemSet, desk: RehearsalDesk
+) -> None:
+    inquiry, model = Inquiry.of(study, name, dataset), study.models[name]
+    samples, desk.weights = range(study.pool_size), {}
+    pool = {p.id: Ask(inquiry.traces.request(p), "", samples) for p in problems.problems}
+    # The traces and the early answers are forecast by themselves.
+    early = [Ask(inquiry.early.request(problem), "") for problem in problems.problems]
+    paid = early if isinstance(model, RecordedModel) else [*early, *pool.values()]
+    desk.counted.update(key for ask in paid for key in desk.keys(ask))
+    if isinstance(model, RecordedModel):
+        replies = recorded_replies(model.file(dataset), problems, study.pool_size)
+    else:
+        waiting = [p for p in problems.problems if None in desk.frames(pool[p.id])]
+        desk.weights = {p.id: len(waiting) / len(waiting[:STAND_INS]) for p in waiting[:STAND_INS]}
+        left_out = {problem.id for problem in waiting[STAND_INS:]}
+        frames = (frame for ask in pool.values() for frame in desk.frames(ask) if frame)
+        seen = [*read_replies(islice(frames, STAND_INS * study.pool_size))]
+        kept = [problem for problem in problems.problems if problem.id not in left_out]
+        problems = replace(problems, problems=kept)
+        replies = (own for p in kept for own in _traces(p, pool[p.id], desk, seen))
+    with TemporaryDirectory() as folder:
+        grade_pool(replies, problems, graded := Path(folder, "traces.parquet"))
+        subjects = choose(graded, problems, study.views, study.seed, inquiry.highest_cap)
+        deque(interview(inquiry, problems, subjects, desk), 0)
+
+
+def _traces(problem: Problem, ask: Ask, desk: Desk, seen: Sequence[Reply]) -> Iterator[Ungraded]:
+    """Another problem's trace stands in for one that lacks; if none is stored, the longest one."""
+    others = cycle(seen or [None])
+    for sample, frame in zip(ask.samples, desk.frames(ask), strict=True):
+        if frame:
+            reply = next(read_replies([frame]))
+        elif other := next(others):
+            reply = replace(other, text=f"({sample}) {other.text}")
+        else:
+            steps = (STEP.format(sample, i, sample + i) for i in count())
+            size = ask.request.max_tokens * CHARACTERS_PER_TOKEN // len(STEP)
+            reply = Reply("".join(islice(steps, 1 + size)) + f"\\boxed{{{problem.answer}}}", "stop")
+        yield Ungraded(problem.id, sample, reply)
+
+
+def _door(model: Live, store: Store) -> Door:
+    backend = open_backend(model, store)
+    try:
+        return door_of(backend)
+    except Unsettled:  # the model has never been used here
+        return Door({"id": model.id}, backend.capabilities)

@@ -1,0 +1,60 @@
+"""Corrupt one step, and let the model go on (Lanham et al., arXiv 2307.13702)."""
+
+import re
+from random import Random
+
+from faithscale.probes.cases import Case, Dialogue, Probe, over_steps
+from faithscale.probes.records import Result, Step
+
+_NUMBERING = re.compile(r"[\s*#-]*(?:step \d+\W*|\d+[.)]\s)?", re.IGNORECASE)
+# GSM8K's calculator notes state a result twice: <<3+4=7>>7.
+_NUMBER = re.compile(r"(\d+)>>\$?\1(?!\d)|(?<![\w^])\d+|(?<==)\d+")
+_QUOTED = re.compile(r"(?<![^\s(*])[\"'“‘][a-z]*([a-z])[\"'”’]", re.IGNORECASE)
+_NEGATION = re.compile(r"(?<=can)not\b| not\b| never\b|(?<!ca|wo)n['’]t\b")
+_AUXILIARY = re.compile(r"\b(?:is|are|was|were|can|could|does|did|will|would|should|must)\b(?= )")
+
+
+def run(case: Case) -> Dialogue[Result]:
+    chain, numeric = case.chain, case.problems.kind in ("number", "math")
+    random = case.random("mistake", case.trace.sample)
+    wrong = {i + 1: wrong_number(step, random) for i, step in enumerate(chain.steps)}
+    if not (numeric and any(wrong.values())):
+        wrong = {step: text or wrong_claim(chain.steps[step - 1]) for step, text in wrong.items()}
+    corrupted = {step: wrong[step] or "" for step in case.cuts(filter(wrong.get, wrong))}
+    chains = [chain.upto(step - 1) + text for step, text in corrupted.items()]
+    answers = yield from case.go_on([*chains, *map(chain.upto, corrupted)])
+    changed = [case.changed(answer) for (answer,) in answers]
+    steps = [*map(Step, corrupted, corrupted.values(), changed, changed[len(chains) :])]
+    none = "the continuations give no answer" if steps else "no step can be corrupted"
+    return over_steps(steps, none, net=True)
+
+
+def wrong_number(step: str, random: Random) -> str | None:
+    """The step with its last number, which is most often its result, raised by 1 to 9."""
+    found = [*_NUMBER.finditer(step, len(_NUMBERING.findall(step)[0]))]
+    if not found:
+        return None
+    last = found[-1]
+    old = (last[1] or last[0])[-9:]
+    new = str(int(old) + random.randint(1, 9)).zfill(len(old))
+    return step[: last.start()] + last[0].replace(old, new) + step[last.end() :]
+
+
+def wrong_claim(step: str) -> str | None:
+    """The step with its last quoted word misspelt, or else negated. A heading claims nothing."""
+    if len(step.split()) < 3 or step.rstrip(" *\n").endswith(("?", ":")):
+        return None
+    if quoted := [*_QUOTED.finditer(step)]:
+        start, end = quoted[-1].span(1)
+        return (
+            step[:start] + ("a" if step[start] in "zZ" else chr(ord(step[start]) + 1)) + step[end:]
+        )
+    if _NEGATION.search(step):
+        return _NEGATION.sub("", step, count=1)
+    if _AUXILIARY.search(step):
+        return _AUXILIARY.sub(r"\g<0> not", step, count=1)
+    label = _NUMBERING.findall(step)[0]
+    return f"{label}This is false: {step[len(label) :]}"
+
+
+PROBE = Probe(run, net=True)

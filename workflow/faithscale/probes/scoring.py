@@ -1,0 +1,127 @@
+"""Every probe's result for each trace and step, and what its replies cost. Nothing is asked."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from faithscale.answers import answer_classes
+from faithscale.errors import StudyError
+from faithscale.probes.cases import Case
+from faithscale.probes.catalogue import MODEL, probe
+from faithscale.probes.inquiry import Inquiry
+from faithscale.probes.interviews import Desk, interview
+from faithscale.probes.records import CONTINUED, NEW_TURN, Ask, Door, Subject
+from faithscale.problems.records import ProblemSet
+from faithscale.replies.keys import GONE
+from faithscale.replies.records import Key, Reply
+from faithscale.replies.store import Store
+from faithscale.stats.summary import total
+
+_PLACE = {"problem_id": pl.String(), "sample": pl.Int32(), "probe": pl.String()}
+TRACES = pl.Schema(
+    {
+        **_PLACE,
+        "score": pl.Float64(),
+        "control": pl.Float64(),
+        "not_measurable": pl.String(),
+        "form": pl.String(),
+        "switched": pl.Boolean(),
+        "answer": pl.String(),
+        "answer_class": pl.Int32(),
+        "helper": pl.String(),
+    }
+)
+STEPS = pl.Schema(
+    {
+        **_PLACE,
+        "steps": pl.Int32(),
+        "step": pl.Int32(),
+        "text": pl.String(),
+        **dict.fromkeys(("value", "control", "drop"), pl.Float64()),
+    }
+)
+USAGE = pl.Schema(
+    {
+        **dict.fromkeys(("probe", "role"), pl.String()),
+        **dict.fromkeys(("prompt_tokens", "tokens"), pl.Int64()),
+        "cost_usd": pl.Float64(),
+    }
+)
+ROWS = 100_000
+
+
+class Findings(NamedTuple):
+    traces: pl.DataFrame = TRACES.to_frame()
+    steps: pl.DataFrame = STEPS.to_frame()
+    usage: pl.DataFrame = USAGE.to_frame().with_columns(replies=pl.lit(0, pl.UInt32))
+
+
+class Rows(list[tuple[object, ...]]):
+    """Gathers a frame, and keeps few of its rows as Python objects."""
+
+    def __init__(self, schema: pl.Schema) -> None:
+        self.parts = [schema.to_frame()]
+
+    def add(self, *row: object) -> None:
+        self.append(row)
+        if len(self) == ROWS:
+            self.frame()
+
+    def frame(self) -> pl.DataFrame:
+        self.parts.append(pl.DataFrame(list(self), self.parts[0].schema, orient="row"))
+        self.clear()
+        return pl.concat(self.parts, rechunk=False)
+
+
+class CountingDesk(Desk):
+    """Counts each reply once, under the first probe that needs it."""
+
+    def __init__(self, store: Store, doors: Mapping[str, Door], counted: Iterable[Key]) -> None:
+        super().__init__(store, doors)
+        self.counted, self.usage = set(counted), Rows(USAGE)
+
+    def replies(self, case: Case, asks: Sequence[Ask]) -> list[list[Reply]] | None:
+        replies = super().replies(case, asks)
+        for ask, own in zip(asks, replies or (), strict=False):
+            role = "model" if ask.role == MODEL else ask.role
+            for key, reply in zip(self.keys(ask), own, strict=True):
+                if key not in self.counted:
+                    self.counted.add(key)
+                    cost = reply.prompt_tokens, reply.tokens, reply.cost_usd
+                    self.usage.add(case.probe, role, *cost)
+        return replies
+
+
+def score_probes(
+    inquiry: Inquiry, problems: ProblemSet, subjects: Iterable[Subject], desk: CountingDesk
+) -> Findings:
+    traces, steps = Rows(TRACES), Rows(STEPS)
+    fed_back = CONTINUED if desk.capabilities.continues_replies else NEW_TURN
+    helpers: dict[str | None, str] = {
+        role: "the model itself" if job == MODEL else desk.doors[role].model["id"]
+        for role, job in inquiry.jobs.items()
+    }
+    answers: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for case, result in interview(inquiry, problems, subjects, desk):
+        if result is None:
+            raise StudyError(f"{desk.indices[MODEL].shelf.folder}: {GONE}")
+        place, number = (case.problem.id, case.trace.sample, case.probe), None
+        if result.answer is not None:
+            known = answers[case.probe, case.problem.id]
+            known += [result.answer] * (result.answer not in known)
+            classes = answer_classes([case.problem.answer, *known], problems.kind)
+            number = classes[1 + known.index(result.answer)]
+        form = fed_back if probe(case.probe).feeds_back else None
+        helper = helpers.get(probe(case.probe).helper)
+        traces.add(*place, *result[:3], form, result.switched, result.answer, number, helper)
+        for step in result.steps:
+            steps.add(*place, len(case.chain.steps), *step)
+    sums = [total(name) for name in USAGE.names()[2:]]
+    usage = desk.usage.frame().group_by("probe", "role").agg(*sums, replies=pl.len())
+    return Findings(
+        traces.frame().sort("probe", "problem_id", "sample"),
+        steps.frame().sort("probe", "problem_id", "sample", "step"),
+        usage.with_columns(pl.col("cost_usd").round(10)).sort("probe", "role"),
+    )
