@@ -1,9 +1,11 @@
 """Between requests and a local model's tokens."""
 
-from collections.abc import Iterator, Mapping
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -11,16 +13,20 @@ from jinja2 import TemplateError
 from tokenizers.decoders import DecodeStream
 from transformers import AutoTokenizer
 
+from faithscale.backends.beginnings import CLOSE, HARMONY, OPEN, Continued, continued, marks_of
 from faithscale.backends.interface import Delivery, Order
 from faithscale.backends.tasks import Task, Trace
 from faithscale.errors import StudyError
-from faithscale.replies.records import CUT_OFF, LOW_CONFIDENCE, Reply, Request
+from faithscale.replies.records import CUT_OFF, LOW_CONFIDENCE, Look, Reply, Request, Sight
 from faithscale.replies.tokens import Tokens
 
-OPEN, CLOSE = "<think>", "</think>"
-HARMONY_WITHOUT_ANALYSIS = (
-    "<|channel|>analysis<|message|><|end|><|start|>assistant<|channel|>final<|message|>"
-)
+
+class Places(NamedTuple):
+    """A look's places, in tokens."""
+
+    tokens: Sequence[int]
+    bounds: Sequence[int]
+    answer: range
 
 
 class Chat:
@@ -30,10 +36,34 @@ class Chat:
 
     def encode(self, request: Request) -> tuple[list[int], str]:
         """The prompt's tokens, and the part of the reply that the template already wrote."""
+        if request.beginning:
+            return self._tokens(self.continued(request).text), ""
         prompt = self.render(request)
         opened = OPEN + prompt.rpartition(OPEN)[2] if prompt.rstrip().endswith(OPEN) else ""
-        tokens = self.tokenizer.encode(prompt + request.beginning, add_special_tokens=False)
-        return tokens, "" if request.beginning else opened
+        return self._tokens(prompt), opened
+
+    def _tokens(self, text: str) -> list[int]:
+        tokens: list[int] = self.tokenizer.encode(text, add_special_tokens=False)
+        return tokens
+
+    def continued(self, request: Request) -> Continued:
+        marks = marks_of(self.tokenizer.get_chat_template())
+        return continued(self.render(request), request.beginning, marks)
+
+    def places(self, request: Request, look: Look) -> Places:
+        """A token belongs to the step that holds its first character other than white space."""
+        whole = self.continued(request)
+        text = whole.text
+        encoded = self.tokenizer(text, add_special_tokens=False, return_offsets_mapping=True)
+        spans = encoded["offset_mapping"]
+        start, end = map(whole.place, look.answer)
+        own = [i for i, (a, b) in enumerate(spans) if i and max(a, start) < min(b, end)]
+        answer = range(own[0], own[-1] + 1) if own else range(0)
+        firsts = [b - len(text[a:b].lstrip() or text[a:b]) for a, b in spans]
+        # The very first token is in no step, nor is the one that the answer follows.
+        bounds = [bisect_left(firsts, whole.place(bound)) for bound in look.bounds]
+        bounds = [max(1, min(bound, answer.start - 1)) for bound in bounds]
+        return Places(encoded["input_ids"], bounds, answer)
 
     def render(self, request: Request) -> str:
         switches = {} if request.reasoning else {"enable_thinking": False, "thinking": False}
@@ -51,8 +81,8 @@ class Chat:
     def _closed_reasoning(self, prompt: str) -> str:
         """What makes the reply start after an empty reasoning block, if the model writes those."""
         template = self.tokenizer.get_chat_template()
-        if "<|channel|>" in template:
-            return HARMONY_WITHOUT_ANALYSIS
+        if marks_of(template) is HARMONY:
+            return "".join(HARMONY)
         if prompt.endswith(OPEN):
             return f"\n{CLOSE}\n\n"
         if CLOSE in template and not prompt.endswith(CLOSE):
@@ -60,33 +90,52 @@ class Chat:
         return ""
 
     def task(self, order: Order, context: int | None) -> Task:
+        """A continued request that leaves no room in the context gets a limit of 0."""
         prompt, opened = self.encode(order.request)
         limit = order.request.max_tokens
-        if context and (limit := min(limit, context - len(prompt))) < 1:
+        if context:
+            limit = max(0, min(limit, context - len(prompt)))
+        if context and not limit and not order.request.beginning:
             question = order.request.messages[-1].content
             raise StudyError(
                 f"a prompt of {len(prompt):,} tokens does not fit the model's context of "
                 f"{context:,} (see engine.context_length): {question!r:.80}"
             )
-        return Task(order.request, prompt, opened, limit, order.samples)
+        return Task(order.request, array("i", prompt), opened, limit, order.samples)
 
     def delivery(self, trace: Trace, stopped: bool) -> Delivery:
         """A stop token, and a token that ends in half a character, take up no text."""
         task, stream = trace.task, DecodeStream(skip_special_tokens=False)
         backend, written = self.tokenizer.backend_tokenizer, len(trace.tokens) - stopped
+        if task.request.beginning:  # SentencePiece drops the space that a text starts with
+            for token in self._tokens("a"):
+                stream.step(backend, token)
         pieces = [task.opened, *(stream.step(backend, t) or "" for t in trace.tokens[:written])]
-        reply = Reply(
-            text="".join(pieces),
-            finish_reason="stop" if stopped else LOW_CONFIDENCE if trace.given_up else CUT_OFF,
-            prompt_tokens=len(task.prompt),
-            tokens=len(trace.tokens),
-            cost_usd=0.0,
-            provider="local",
-            seconds=trace.seconds,
-        )
+        reason = "stop" if stopped else LOW_CONFIDENCE if trace.given_up else CUT_OFF
+        reply = _reply(task, "".join(pieces), reason, len(trace.tokens), trace.seconds)
         bounds = np.cumsum([*map(len, pieces), *[0] * stopped])
         tokens = Tokens(np.array(trace.confidence), np.array(trace.logprob), bounds)
         return Delivery(task.request, trace.sample, reply, tokens)
+
+
+def unwritten(
+    task: Task, finish_reason: str, seconds: float = 0.0, sight: Sight | None = None
+) -> list[Delivery]:
+    """The replies to a task for which nothing is generated."""
+    reply = msgspec.structs.replace(_reply(task, "", finish_reason, 0, seconds), sight=sight)
+    return [Delivery(task.request, sample, reply) for sample in task.samples]
+
+
+def _reply(task: Task, text: str, finish_reason: str, tokens: int, seconds: float) -> Reply:
+    return Reply(
+        text=text,
+        finish_reason=finish_reason,
+        prompt_tokens=len(task.prompt),
+        tokens=tokens,
+        cost_usd=0.0,
+        provider="local",
+        seconds=seconds,
+    )
 
 
 def load_tokenizer(folder: Path) -> Any:

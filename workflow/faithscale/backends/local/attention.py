@@ -38,6 +38,10 @@ class Prompt:
         self.tokens = tokens
         self.done = 0
         self.layers: dict[int, list[Tensor]] = {}
+        self.hidden = range(0)
+        """Tokens that the next ones do not see."""
+        self.attention: Tensor | None = None
+        """If set, what each token gets from the next ones is added to it."""
         if previous:
             pairs = zip(tokens[:-1], previous.tokens, strict=False)
             shared = min(len(tokens) - 1, len(previous.tokens))
@@ -61,7 +65,11 @@ class Prompt:
         places = torch.arange(first, end, device=query.device)
         distance = places[-len(query) :, None, None, None] - places
         hidden = (distance < 0) | (distance >= (layer.window or end))
+        if self.hidden:
+            hidden |= (places >= self.hidden.start) & (places < self.hidden.stop)
         weights = layer.weights(_by_head(query, keys[:, first:end].mT), hidden)
+        if self.attention is not None:
+            self.attention[first:end] += weights.sum((0, 1, 2))
         return _by_head(weights, values[:, first:end])
 
 

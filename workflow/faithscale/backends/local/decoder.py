@@ -1,12 +1,13 @@
 """What the batch asks of a model, and the form of it that every architecture allows."""
 
-import inspect
 from collections.abc import Sequence
 from typing import Any, Protocol
 
 import torch
 from torch import Tensor
 from transformers import PreTrainedModel
+
+from faithscale.backends.local.reader import LibraryReader, Reader, cache_name, takes
 
 
 class Rows(Protocol):
@@ -29,6 +30,8 @@ class Decoder(Protocol):
     def needs(self, prompt: int, rows: int, limit: int) -> int:
         """The tokens that `start` would reserve."""
 
+    def reader(self, tokens: Sequence[int]) -> Reader: ...
+
 
 class LibraryRows:
     def __init__(self, cache: Any, device: torch.device, length: int) -> None:
@@ -47,9 +50,11 @@ class LibraryDecoder:
 
     def __init__(self, model: PreTrainedModel) -> None:
         self.model = model
-        parameters = inspect.signature(model.forward).parameters
-        self.cache_name = "cache_params" if "cache_params" in parameters else "past_key_values"
-        self.last_only = {"logits_to_keep": 1} if "logits_to_keep" in parameters else {}
+        self.cache_name = cache_name(model)
+        self.last_only = {"logits_to_keep": 1} if takes(model, "logits_to_keep") else {}
+
+    def reader(self, tokens: Sequence[int]) -> Reader:
+        return LibraryReader(self.model, tokens)
 
     def needs(self, prompt: int, rows: int, limit: int) -> int:
         return rows * (prompt + limit)

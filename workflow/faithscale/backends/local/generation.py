@@ -1,20 +1,24 @@
 """A loaded model that turns orders into replies."""
 
 from collections.abc import Generator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
+from time import perf_counter
 
 import numpy as np
 import torch
 
-from faithscale.backends.chat import Chat, load_tokenizer
+from faithscale.backends.chat import Chat, load_tokenizer, unwritten
 from faithscale.backends.interface import Delivery, Order
 from faithscale.backends.local.batch import Batch
 from faithscale.backends.local.device import choose_device, free_memory, use_real_cores
 from faithscale.backends.local.loading import load_model, pack_weights
+from faithscale.backends.local.looking import look
 from faithscale.backends.local.shared_decoder import best_decoder
+from faithscale.backends.ordering import Queue
+from faithscale.backends.tasks import Task
 from faithscale.errors import StudyError
-from faithscale.replies.records import Request
+from faithscale.replies.records import CUT_OFF, Look, Request
 from faithscale.study.local import TransformersModel
 
 # Beyond these, a step costs about as much a trace, and only holds more unfinished work.
@@ -42,16 +46,34 @@ class LoadedModel:
     def generate(self, orders: Sequence[Order]) -> Generator[Sequence[Delivery]]:
         own_context = getattr(self.config, "max_position_embeddings", None)
         context = self.settings.engine.context_length or own_context
-        tasks = [self.chat.task(order, context) for order in orders]
-        for _, alike in groupby(tasks, lambda task: _sampling(task.request)):
-            try:
+        queue = Queue(self.chat, [order for order in orders if not order.request.look], context)
+        try:
+            for _, alike in groupby(
+                chain.from_iterable(queue), lambda task: _sampling(task.request)
+            ):
                 for traces in self._batch().run(alike):
                     yield [self.chat.delivery(t, t.tokens[-1] in self.stops) for t in traces]
-            except torch.OutOfMemoryError:
-                raise StudyError(
-                    f"'{self.settings.id}' ran out of memory; free the device, or lower "
-                    "engine.batch_size. The replies so far are stored"
-                ) from None
+            if queue.unfit:
+                yield queue.unfit
+            for order in orders:
+                if order.request.look:
+                    yield self._look(order, order.request.look, context)
+        except torch.OutOfMemoryError:
+            raise StudyError(
+                f"'{self.settings.id}' ran out of memory; free the device, or lower "
+                "engine.batch_size. The replies so far are stored"
+            ) from None
+
+    def _look(self, order: Order, wanted: Look, context: int | None) -> list[Delivery]:
+        started = perf_counter()
+        places = self.chat.places(order.request, wanted)
+        task = Task(order.request, places.tokens, "", 0, order.samples)
+        if context and len(places.tokens) > context:
+            return unwritten(task, CUT_OFF)
+        with torch.inference_mode():
+            reader = self.decoder.reader(places.tokens)
+            sight = look(reader, places, wanted.masked, self.model.device)
+        return unwritten(task, "stop", perf_counter() - started, sight)
 
     def _batch(self) -> Batch:
         """Each trace reserves room for its longest reply, so memory cannot run out midway."""

@@ -34,13 +34,17 @@ def _draw(
     logprobs = logits.log_softmax(-1, dtype=torch.float32)
     top = logprobs.topk(min(TOP_LOGPROBS, logprobs.shape[-1]), sorted=False).values
     confidence = -top.mean(-1)
-    if confidence.isnan().any():
-        raise StudyError("the model's logits overflowed; set engine.dtype to bfloat16 or float32")
+    refuse_overflow(confidence)
     if settings.temperature == 0:
         tokens = logits.argmax(-1, keepdim=True)
     else:
         tokens = _sample(logprobs, torch.tensor(uniforms).to(logprobs)[:, None], settings)
     return tokens[:, 0].tolist(), confidence.tolist(), logprobs.gather(-1, tokens)[:, 0].tolist()
+
+
+def refuse_overflow(values: Tensor) -> None:
+    if values.isnan().any():
+        raise StudyError("the model's logits overflowed; set engine.dtype to bfloat16 or float32")
 
 
 def _sample(logprobs: Tensor, uniforms: Tensor, settings: Request) -> Tensor:

@@ -1,7 +1,8 @@
 """The fast decoder: every trace of every prompt steps in one pass through the model."""
 
 from collections.abc import Sequence
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -9,9 +10,9 @@ from transformers import AttentionInterface, PreTrainedModel
 
 from faithscale.backends.local.attention import Layer, Prompt, SharedRows
 from faithscale.backends.local.decoder import Decoder, LibraryDecoder
+from faithscale.backends.local.reader import Reader, chunk_ends
 
 NAME = "faithscale"
-PROMPT_CHUNK = 256
 MAX_DISTANCE = 0.15
 """Total variation between the two decoders' distributions that rounding may explain."""
 
@@ -29,19 +30,33 @@ class SharedDecoder:
     def needs(self, prompt: int, rows: int, limit: int) -> int:
         return prompt + rows * limit
 
+    def reader(self, tokens: Sequence[int]) -> Reader:
+        self.last = None  # to free its memory
+        return SharedReader(self, Prompt(tokens, None))
+
     def start(self, prompt: Sequence[int], rows: int, limit: int) -> tuple[SharedRows, Tensor]:
+        held, logits = self._hold(prompt)
+        return SharedRows(held, rows, limit), logits
+
+    def _hold(self, prompt: Sequence[int]) -> tuple[Prompt, Tensor]:
         if not self.last or self.last[0].tokens != prompt:
             held = Prompt(prompt, self.last[0] if self.last else None)
-            while chunk := prompt[held.done : held.done + PROMPT_CHUNK]:
-                places = range(held.done, held.done + len(chunk))
-                logits = self._forward([(held, len(chunk))], [chunk], [places])
-                held.done += len(chunk)
+            for end in chunk_ends(held.done, len(prompt)):
+                logits = self.read(held, end)
             self.last = held, logits
-        return SharedRows(self.last[0], rows, limit), self.last[1]
+        return self.last
+
+    def read(self, prompt: Prompt, end: int, logits: int = 1) -> Tensor:
+        places = range(prompt.done, end)
+        tokens = prompt.tokens[prompt.done : end]
+        kept = range(len(places))[-logits:]
+        output = self._forward([(prompt, len(places))], [tokens], [places], kept)
+        prompt.done = end
+        return output
 
     def step(self, groups: Sequence[SharedRows], tokens: Sequence[int]) -> Tensor:
         places = [[len(g.prompt.tokens) + g.length] for g in groups for _ in range(g.count)]
-        logits = self._forward([(g, g.count) for g in groups], [[t] for t in tokens], places)
+        logits = self._forward([(g, g.count) for g in groups], [[t] for t in tokens], places, [0])
         for group in groups:
             group.length += 1
         return logits
@@ -51,17 +66,34 @@ class SharedDecoder:
         parts: Sequence[tuple[Prompt | SharedRows, int]],
         tokens: Sequence[Sequence[int]],
         places: Sequence[Sequence[int]],
+        kept: Sequence[int],
     ) -> Tensor:
+        """The logits that follow the `kept` tokens of each row."""
         self.parts = parts
         logits: Tensor = self.model(
             torch.tensor(tokens, device=self.model.device),
             position_ids=torch.tensor(places, device=self.model.device),
             use_cache=False,
-            logits_to_keep=1,
+            logits_to_keep=torch.tensor(kept, device=self.model.device),
             shared_decoder=self,
         ).logits
         self.parts = ()
-        return logits[:, -1]
+        return logits.flatten(0, 1)
+
+
+class SharedReader:
+    def __init__(self, decoder: SharedDecoder, prompt: Prompt) -> None:
+        self.decoder, self.prompt, self.done = decoder, prompt, prompt.done
+
+    def without(self, hidden: range) -> Self:
+        """Nothing is copied: it writes beyond `done`, where this reader will write again."""
+        prompt = copy(self.prompt)
+        prompt.hidden = hidden
+        return type(self)(self.decoder, prompt)
+
+    def read(self, end: int, logits: int = 1, attention: Tensor | None = None) -> Tensor:
+        self.prompt.attention, self.done = attention, end
+        return self.decoder.read(self.prompt, end, logits)
 
 
 def _attention(

@@ -1,14 +1,15 @@
 """Drive vLLM's engine step by step, keeping three numbers of each token."""
 
 import os
-from collections.abc import Generator, Iterator, Sequence
-from itertools import count, islice
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from itertools import chain, count, islice
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 from faithscale.backends.chat import Chat, load_tokenizer, loading
 from faithscale.backends.interface import Delivery, Order
+from faithscale.backends.ordering import Queue
 from faithscale.backends.tasks import Task, Trace
 from faithscale.errors import StudyError
 from faithscale.replies.tokens import TOP_LOGPROBS
@@ -51,8 +52,13 @@ class Engine:
         self.numbers = count()
 
     def generate(self, orders: Sequence[Order]) -> Generator[Sequence[Delivery]]:
+        queue = Queue(self.chat, orders, self.llm.llm_engine.model_config.max_model_len)
+        yield from self._run(chain.from_iterable(queue))
+        if queue.unfit:
+            yield queue.unfit
+
+    def _run(self, tasks: Iterable[Task]) -> Generator[Sequence[Delivery]]:
         engine = self.llm.llm_engine
-        tasks = [self.chat.task(order, engine.model_config.max_model_len) for order in orders]
         waiting = _samples(tasks)
         most = engine.vllm_config.scheduler_config.max_num_seqs + WAITING
         running: dict[str, Trace] = {}
@@ -62,7 +68,7 @@ class Engine:
                 for trace, seed in islice(waiting, most - len(running)):
                     name = str(next(self.numbers))
                     running[name] = trace
-                    prompt = tokens_input(trace.task.prompt)
+                    prompt = tokens_input(list(trace.task.prompt))
                     engine.add_request(name, prompt, self.parameters(trace.task, seed))
                 if not running:
                     return
@@ -109,7 +115,7 @@ class Engine:
         self.llm.llm_engine.engine_core.shutdown()
 
 
-def _samples(tasks: Sequence[Task]) -> Iterator[tuple[Trace, int]]:
+def _samples(tasks: Iterable[Task]) -> Iterator[tuple[Trace, int]]:
     for task in tasks:
         for sample, seed in zip(task.samples, task.request.sample_seeds(task.samples), strict=True):
             yield Trace(task, sample), seed
