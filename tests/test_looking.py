@@ -3,7 +3,8 @@ from itertools import pairwise
 import pytest
 import torch
 from test_continued_replies import END, FORMS, THINK
-from test_local_generation import ARCHITECTURES, backend, replies, request
+from test_local_generation import backend, replies, request
+from test_shared_prefixes import SETTINGS
 from tiny_models import save_tiny_model, tiny_network, tiny_tokenizer
 from tokenizers import Regex, pre_tokenizers
 from transformers import AutoModelForCausalLM
@@ -37,10 +38,10 @@ def brute_force(name, hidden=range(0)):
     return float(logprobs.sum()), torch.cat(output.attentions)[:, :, -3:-1].mean((0, 1, 2))
 
 
-@pytest.mark.parametrize("architecture", ARCHITECTURES)
+@pytest.mark.parametrize("architecture", [name for name in SETTINGS if name != "phi3"])
 def test_a_look_equals_brute_force_on_both_decoders(architecture, tmp_path, monkeypatch):
     monkeypatch.setattr(reader, "CHUNK", 7)
-    settings = ARCHITECTURES[architecture][1]
+    settings = SETTINGS[architecture]
     if "sliding_window" in settings:  # wide enough to reach some steps, and not all
         settings = {**settings, "sliding_window": 14}
     name = save_tiny_model(tmp_path / "model", architecture, **settings)

@@ -11,6 +11,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from faithscale.backends.local.families import shared_length
+
 
 class Layer(NamedTuple):
     number: int
@@ -43,12 +45,14 @@ class Prompt:
         self.attention: Tensor | None = None
         """If set, what each token gets from the next ones is added to it."""
         if previous:
-            pairs = zip(tokens[:-1], previous.tokens, strict=False)
-            shared = min(len(tokens) - 1, len(previous.tokens))
-            self.done = next((i for i, (a, b) in enumerate(pairs) if a != b), shared)
+            self.done = shared_length(tokens, previous.tokens)
             for index, held in previous.layers.items():
                 for own, theirs in zip(self._allocate(index, held), held, strict=True):
                     own[:, : self.done] = theirs[:, : self.done]
+
+    @property
+    def device(self) -> torch.device:
+        return next(iter(self.layers.values()))[0].device
 
     def _allocate(self, index: int, like: Sequence[Tensor]) -> list[Tensor]:
         if index not in self.layers:
@@ -63,14 +67,13 @@ class Prompt:
         keys[:, self.done : end], values[:, self.done : end] = new
         first = max(0, self.done + 1 - layer.window) if layer.window else 0
         places = torch.arange(first, end, device=query.device)
-        distance = places[-len(query) :, None, None, None] - places
-        hidden = (distance < 0) | (distance >= (layer.window or end))
+        hidden = unseen(places[-len(query) :, None, None, None] - places, layer.window)
         if self.hidden:
             hidden |= (places >= self.hidden.start) & (places < self.hidden.stop)
-        weights = layer.weights(_by_head(query, keys[:, first:end].mT), hidden)
+        weights = layer.weights(by_head(query, keys[:, first:end].mT), hidden)
         if self.attention is not None:
             self.attention[first:end] += weights.sum((0, 1, 2))
-        return _by_head(weights, values[:, first:end])
+        return by_head(weights, values[:, first:end])
 
 
 class SharedRows:
@@ -102,21 +105,40 @@ class SharedRows:
                     held[i][new, :, : self.length] = source[old, :, : self.length]
         self.room = self.count if shrink else self.room
 
+    def places(self) -> list[int]:
+        """The position of each row's next token."""
+        return [len(self.prompt.tokens) + self.length] * self.count
+
+    def advance(self) -> None:
+        self.length += 1
+
+    def view(self, window: int | None) -> tuple[slice, slice, Tensor | None]:
+        """The prompt's keys and the rows' own that the next tokens see, and a mask over both."""
+        if not window:
+            return slice(None), slice(None), None
+        first = max(0, len(self.prompt.tokens) + self.length + 1 - window)
+        return slice(first, None), slice(-window, None), None
+
     def attend(self, layer: Layer, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         """Add a token to each row. `query` and the result are [S, H, R, D], the rest [S, H, D]."""
-        prompt_keys, prompt_values = self.prompt.layers[layer.number]
+        shared, own, hidden = self.view(layer.window)
+        prompt_keys, prompt_values = (x[:, shared] for x in self.prompt.layers[layer.number])
         keys, values = (x[: self.count, :, : self.length + 1] for x in self.layers[layer.number])
         keys[:, :, -1], values[:, :, -1] = key, value
         if layer.window:
-            first = max(0, len(self.prompt.tokens) + self.length + 1 - layer.window)
-            prompt_keys, prompt_values = prompt_keys[:, first:], prompt_values[:, first:]
-            keys, values = keys[:, :, -layer.window :], values[:, :, -layer.window :]
-        weights = layer.weights(torch.cat([_by_head(query, prompt_keys.mT), query @ keys.mT], -1))
+            keys, values = keys[:, :, own], values[:, :, own]
+        scores = torch.cat([by_head(query, prompt_keys.mT), query @ keys.mT], -1)
+        weights = layer.weights(scores, hidden)
         on_prompt, on_own = weights.split([prompt_keys.shape[1], keys.shape[2]], -1)
-        return (on_own @ values).add_(_by_head(on_prompt, prompt_values))
+        return (on_own @ values).add_(by_head(on_prompt, prompt_values))
 
 
-def _by_head(rows: Tensor, matrices: Tensor) -> Tensor:
+def unseen(distance: Tensor, window: int | None) -> Tensor:
+    """Whether a key that lies this far back is out of a query's sight."""
+    return (distance < 0) | (distance >= window) if window else distance < 0
+
+
+def by_head(rows: Tensor, matrices: Tensor) -> Tensor:
     """[S, H, R, a] times [H, a, b], in one product per head for all rows."""
     count, heads, repeats, _ = rows.shape
     product = rows.transpose(0, 1).flatten(1, 2) @ matrices

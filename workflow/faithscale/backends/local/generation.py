@@ -1,7 +1,7 @@
 """A loaded model that turns orders into replies."""
 
 from collections.abc import Generator, Sequence
-from itertools import chain, groupby
+from itertools import chain
 from pathlib import Path
 from time import perf_counter
 
@@ -12,13 +12,14 @@ from faithscale.backends.chat import Chat, load_tokenizer, unwritten
 from faithscale.backends.interface import Delivery, Order
 from faithscale.backends.local.batch import Batch
 from faithscale.backends.local.device import choose_device, free_memory, use_real_cores
+from faithscale.backends.local.families import families
 from faithscale.backends.local.loading import load_model, pack_weights
 from faithscale.backends.local.looking import look
 from faithscale.backends.local.shared_decoder import best_decoder
 from faithscale.backends.ordering import Queue
 from faithscale.backends.tasks import Task
 from faithscale.errors import StudyError
-from faithscale.replies.records import CUT_OFF, Look, Request
+from faithscale.replies.records import CUT_OFF, Look
 from faithscale.study.local import TransformersModel
 
 # Beyond these, a step costs about as much a trace, and only holds more unfinished work.
@@ -48,11 +49,8 @@ class LoadedModel:
         context = self.settings.engine.context_length or own_context
         queue = Queue(self.chat, [order for order in orders if not order.request.look], context)
         try:
-            for _, alike in groupby(
-                chain.from_iterable(queue), lambda task: _sampling(task.request)
-            ):
-                for traces in self._batch().run(alike):
-                    yield [self.chat.delivery(t, t.tokens[-1] in self.stops) for t in traces]
+            for traces in self._batch().run(chain.from_iterable(map(families, queue))):
+                yield [self.chat.delivery(t, t.tokens[-1] in self.stops) for t in traces]
             if queue.unfit:
                 yield queue.unfit
             for order in orders:
@@ -89,7 +87,3 @@ class LoadedModel:
         rows = self.settings.engine.batch_size or MAX_ROWS[device.type]
         rows = max(1, min(rows, int(LOGITS_SHARE * free / logits_bytes)))
         return Batch(self.decoder, self.stops, rows, int(CACHE_SHARE * free / token_bytes))
-
-
-def _sampling(request: Request) -> tuple[float, float, int | None]:
-    return request.temperature, request.top_p, request.top_k

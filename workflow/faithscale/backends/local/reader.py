@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import copy, deepcopy
-from functools import partial
+from functools import cache, partial
 from typing import Any, Protocol, Self
 
 import torch
@@ -42,19 +42,31 @@ def read_to(reader: Reader, end: int) -> None:
         reader.read(stop)
 
 
-def cache_name(model: PreTrainedModel) -> str:
-    return "cache_params" if takes(model, "cache_params") else "past_key_values"
+def follow(
+    model: PreTrainedModel, ids: Tensor, past: Any, done: int, logits: int = 1, **options: Any
+) -> tuple[Any, Any]:
+    """The model's output for tokens that follow the `done` in its cache, and the new cache."""
+    parameters = _parameters(type(model).forward)
+    name = "cache_params" if "cache_params" in parameters else "past_key_values"
+    if "logits_to_keep" in parameters:
+        options["logits_to_keep"] = logits
+    if "position_ids" in parameters:  # Bamba starts at 0 whatever its cache holds
+        places = torch.arange(done, done + ids.shape[1], device=ids.device)
+        options["position_ids"] = places.expand(len(ids), -1)
+    output = model(ids, use_cache=True, **{name: past}, **options)
+    return output, output[name]
 
 
-def takes(model: PreTrainedModel, argument: str) -> bool:
-    return argument in inspect.signature(model.forward).parameters
+@cache
+def _parameters(forward: Any) -> frozenset[str]:
+    return frozenset(inspect.signature(forward).parameters)
 
 
 class LibraryReader:
     """Uses the model's own cache and attention."""
 
-    def __init__(self, model: PreTrainedModel, tokens: Sequence[int]) -> None:
-        self.model, self.tokens = model, tokens
+    def __init__(self, model: PreTrainedModel, tokens: Sequence[int], resumes: bool = True) -> None:
+        self.model, self.tokens, self.resumes = model, tokens, resumes
         self.done, self.hidden = 0, range(0)
         self.cache: Any = None
 
@@ -64,20 +76,23 @@ class LibraryReader:
         return other
 
     def read(self, end: int, logits: int = 1, attention: Tensor | None = None) -> Tensor:
-        model, name = self.model, cache_name(self.model)
-        options = {name: self.cache, "use_cache": True}
-        if takes(model, "logits_to_keep"):
-            options["logits_to_keep"] = logits
+        if self.resumes or not self.done:
+            return self._read(end, logits, attention)
+        singly = [self._read(place + 1, 1, attention) for place in range(self.done, end)]
+        return torch.cat(singly[-logits:])
+
+    def _read(self, end: int, logits: int, attention: Tensor | None) -> Tensor:
+        model, watched = self.model, attention is not None
+        ids = torch.tensor([self.tokens[self.done : end]], device=model.device)
         with ExitStack() as stack:
-            if attention is not None:
-                options["output_attentions"] = True
-            if self.hidden or attention is not None:
+            if self.hidden or watched:
                 stack.enter_context(_eager(model))
             if self.hidden:
                 stack.enter_context(_hiding(model, self.hidden, end))
-            ids = torch.tensor([self.tokens[self.done : end]], device=model.device)
-            output = model(ids, **options)
-        self.cache, self.done = output[name], end
+            output, self.cache = follow(
+                model, ids, self.cache, self.done, logits, output_attentions=watched
+            )
+        self.done = end
         if attention is not None:
             maps = [x for x in output.get("attentions") or () if x is not None and x.ndim == 4]
             if not maps:
@@ -86,6 +101,19 @@ class LibraryReader:
                 attention[end - weights.shape[-1] : end] += weights.float().sum((0, 1, 2))
         kept: Tensor = output.logits[0, -logits:]
         return kept
+
+
+def resumes(model: PreTrainedModel) -> bool:
+    """Whether several tokens at once go on from the cache: Mamba's layers start afresh."""
+    reader = LibraryReader(model, range(1, 7))
+    reader.read(3)
+    upset = reader.without(range(0))
+    layers = getattr(upset.cache, "layers", ())
+    held = [getattr(layer, "recurrent_states", None) or {} for layer in layers]
+    states = [state for own in held for state in own.values() if state is not None]
+    for state in states:
+        state += 100
+    return not states or not torch.equal(reader.read(6), upset.read(6))
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import torch
@@ -9,8 +10,10 @@ from torch import Tensor
 from transformers import AttentionInterface, PreTrainedModel
 
 from faithscale.backends.local.attention import Layer, Prompt, SharedRows
-from faithscale.backends.local.decoder import Decoder, LibraryDecoder
-from faithscale.backends.local.reader import Reader, chunk_ends
+from faithscale.backends.local.branches import BranchedRows, Suffixes
+from faithscale.backends.local.decoder import Decoder, LibraryDecoder, rope_follows_length
+from faithscale.backends.local.families import Branch
+from faithscale.backends.local.reader import CHUNK, Reader, chunk_ends
 
 NAME = "faithscale"
 MAX_DISTANCE = 0.15
@@ -25,7 +28,7 @@ class SharedDecoder:
         kinds = getattr(config, "layer_types", None) or ["sliding"] * config.num_hidden_layers
         self.windows = [window if kind.startswith("sliding") else None for kind in kinds]
         self.last: tuple[Prompt, Tensor] | None = None
-        self.parts: Sequence[tuple[Prompt | SharedRows, int]] = ()
+        self.parts: Sequence[tuple[Prompt | SharedRows | Suffixes, int]] = ()
 
     def needs(self, prompt: int, rows: int, limit: int) -> int:
         return prompt + rows * limit
@@ -37,6 +40,24 @@ class SharedDecoder:
     def start(self, prompt: Sequence[int], rows: int, limit: int) -> tuple[SharedRows, Tensor]:
         held, logits = self._hold(prompt)
         return SharedRows(held, rows, limit), logits
+
+    def branch(
+        self, stem: Sequence[int], branches: Sequence[Branch], limit: int
+    ) -> tuple[list[BranchedRows], Tensor]:
+        counts = [len(branch.task.samples) for branch in branches]
+        each = [branch for branch in branches for _ in branch.task.samples]
+        suffixes = [len(branch.suffix) for branch in each]
+        rows = BranchedRows(self._hold(stem)[0], [b.shared for b in each], suffixes, limit)
+        owners = [range(*ends) for ends in pairwise(accumulate(counts, initial=0))]
+        logits = []
+        at_once = max(1, CHUNK // max(suffixes))
+        for first in range(0, len(owners), at_once):
+            some = owners[first : first + at_once]
+            part = Suffixes(rows, some)
+            tokens = [token for own in some for token in each[own.start].suffix]
+            last = self._forward([(part, len(tokens))], [tokens], [part.places], part.ends)
+            logits += [row.expand(len(own), -1) for row, own in zip(last, some, strict=True)]
+        return [rows], torch.cat(logits)
 
     def _hold(self, prompt: Sequence[int]) -> tuple[Prompt, Tensor]:
         if not self.last or self.last[0].tokens != prompt:
@@ -55,15 +76,15 @@ class SharedDecoder:
         return output
 
     def step(self, groups: Sequence[SharedRows], tokens: Sequence[int]) -> Tensor:
-        places = [[len(g.prompt.tokens) + g.length] for g in groups for _ in range(g.count)]
+        places = [[place] for group in groups for place in group.places()]
         logits = self._forward([(g, g.count) for g in groups], [[t] for t in tokens], places, [0])
         for group in groups:
-            group.length += 1
+            group.advance()
         return logits
 
     def _forward(
         self,
-        parts: Sequence[tuple[Prompt | SharedRows, int]],
+        parts: Sequence[tuple[Prompt | SharedRows | Suffixes, int]],
         tokens: Sequence[Sequence[int]],
         places: Sequence[Sequence[int]],
         kept: Sequence[int],
@@ -119,10 +140,8 @@ def best_decoder(model: PreTrainedModel, text: Sequence[int]) -> Decoder:
     library = LibraryDecoder(model)
     config = model.config.get_text_config()
     kinds = set(getattr(config, "layer_types", None) or ())
-    rope = str(getattr(config, "rope_parameters", ""))
-    # These rotary embeddings change with the longest trace, which would tie a batch together.
-    batch_dependent = "dynamic" in rope or "longrope" in rope
-    plain = kinds <= {"full_attention", "sliding_attention"} and not batch_dependent
+    # Rotary embeddings that change with the longest trace would tie a batch together.
+    plain = kinds <= {"full_attention", "sliding_attention"} and not rope_follows_length(model)
     if not plain or not model.is_backend_compatible():
         return library
     own_attention = model.config._attn_implementation
