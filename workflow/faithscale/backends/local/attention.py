@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
 
 from faithscale.backends.local.families import shared_length
 
@@ -70,6 +71,8 @@ class Prompt:
         hidden = unseen(places[-len(query) :, None, None, None] - places, layer.window)
         if self.hidden:
             hidden |= (places >= self.hidden.start) & (places < self.hidden.stop)
+        if self.attention is None and not layer.softcap and layer.sinks is None:
+            return _fused(query, keys[:, first:end], values[:, first:end], ~hidden[:, 0, 0])
         weights = layer.weights(by_head(query, keys[:, first:end].mT), hidden)
         if self.attention is not None:
             self.attention[first:end] += weights.sum((0, 1, 2))
@@ -131,6 +134,14 @@ class SharedRows:
         weights = layer.weights(scores, hidden)
         on_prompt, on_own = weights.split([prompt_keys.shape[1], keys.shape[2]], -1)
         return (on_own @ values).add_(by_head(on_prompt, prompt_values))
+
+
+def _fused(query: Tensor, keys: Tensor, values: Tensor, seen: Tensor) -> Tensor:
+    """torch's kernel never writes the scores out. Each key head is a batch of its query heads."""
+    repeats = query.shape[2]
+    keys, values = (x[:, None].expand(-1, repeats, -1, -1) for x in (keys, values))
+    output = scaled_dot_product_attention(query.permute(1, 2, 0, 3), keys, values, seen, scale=1.0)
+    return output.permute(2, 0, 1, 3)
 
 
 def unseen(distance: Tensor, window: int | None) -> Tensor:
