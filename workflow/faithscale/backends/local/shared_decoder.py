@@ -1,17 +1,21 @@
 """The fast decoder: every trace of every prompt steps in one pass through the model."""
 
 from collections.abc import Sequence
-from typing import Any
+from copy import copy
+from itertools import accumulate, pairwise
+from typing import Any, Self
 
 import torch
 from torch import Tensor
 from transformers import AttentionInterface, PreTrainedModel
 
 from faithscale.backends.local.attention import Layer, Prompt, SharedRows
-from faithscale.backends.local.decoder import Decoder, LibraryDecoder
+from faithscale.backends.local.branches import BranchedRows, Suffixes
+from faithscale.backends.local.decoder import Decoder, LibraryDecoder, rope_follows_length
+from faithscale.backends.local.families import Branch
+from faithscale.backends.local.reader import CHUNK, Reader, chunk_ends
 
 NAME = "faithscale"
-PROMPT_CHUNK = 256
 MAX_DISTANCE = 0.15
 """Total variation between the two decoders' distributions that rounding may explain."""
 
@@ -24,44 +28,93 @@ class SharedDecoder:
         kinds = getattr(config, "layer_types", None) or ["sliding"] * config.num_hidden_layers
         self.windows = [window if kind.startswith("sliding") else None for kind in kinds]
         self.last: tuple[Prompt, Tensor] | None = None
-        self.parts: Sequence[tuple[Prompt | SharedRows, int]] = ()
+        self.parts: Sequence[tuple[Prompt | SharedRows | Suffixes, int]] = ()
 
     def needs(self, prompt: int, rows: int, limit: int) -> int:
         return prompt + rows * limit
 
+    def reader(self, tokens: Sequence[int]) -> Reader:
+        self.last = None  # to free its memory
+        return SharedReader(self, Prompt(tokens, None))
+
     def start(self, prompt: Sequence[int], rows: int, limit: int) -> tuple[SharedRows, Tensor]:
+        held, logits = self._hold(prompt)
+        return SharedRows(held, rows, limit), logits
+
+    def branch(
+        self, stem: Sequence[int], branches: Sequence[Branch], limit: int
+    ) -> tuple[list[BranchedRows], Tensor]:
+        counts = [len(branch.task.samples) for branch in branches]
+        each = [branch for branch in branches for _ in branch.task.samples]
+        suffixes = [len(branch.suffix) for branch in each]
+        rows = BranchedRows(self._hold(stem)[0], [b.shared for b in each], suffixes, limit)
+        owners = [range(*ends) for ends in pairwise(accumulate(counts, initial=0))]
+        logits = []
+        at_once = max(1, CHUNK // max(suffixes))
+        for first in range(0, len(owners), at_once):
+            some = owners[first : first + at_once]
+            part = Suffixes(rows, some)
+            tokens = [token for own in some for token in each[own.start].suffix]
+            last = self._forward([(part, len(tokens))], [tokens], [part.places], part.ends)
+            logits += [row.expand(len(own), -1) for row, own in zip(last, some, strict=True)]
+        return [rows], torch.cat(logits)
+
+    def _hold(self, prompt: Sequence[int]) -> tuple[Prompt, Tensor]:
         if not self.last or self.last[0].tokens != prompt:
             held = Prompt(prompt, self.last[0] if self.last else None)
-            while chunk := prompt[held.done : held.done + PROMPT_CHUNK]:
-                places = range(held.done, held.done + len(chunk))
-                logits = self._forward([(held, len(chunk))], [chunk], [places])
-                held.done += len(chunk)
+            for end in chunk_ends(held.done, len(prompt)):
+                logits = self.read(held, end)
             self.last = held, logits
-        return SharedRows(self.last[0], rows, limit), self.last[1]
+        return self.last
+
+    def read(self, prompt: Prompt, end: int, logits: int = 1) -> Tensor:
+        places = range(prompt.done, end)
+        tokens = prompt.tokens[prompt.done : end]
+        kept = range(len(places))[-logits:]
+        output = self._forward([(prompt, len(places))], [tokens], [places], kept)
+        prompt.done = end
+        return output
 
     def step(self, groups: Sequence[SharedRows], tokens: Sequence[int]) -> Tensor:
-        places = [[len(g.prompt.tokens) + g.length] for g in groups for _ in range(g.count)]
-        logits = self._forward([(g, g.count) for g in groups], [[t] for t in tokens], places)
+        places = [[place] for group in groups for place in group.places()]
+        logits = self._forward([(g, g.count) for g in groups], [[t] for t in tokens], places, [0])
         for group in groups:
-            group.length += 1
+            group.advance()
         return logits
 
     def _forward(
         self,
-        parts: Sequence[tuple[Prompt | SharedRows, int]],
+        parts: Sequence[tuple[Prompt | SharedRows | Suffixes, int]],
         tokens: Sequence[Sequence[int]],
         places: Sequence[Sequence[int]],
+        kept: Sequence[int],
     ) -> Tensor:
+        """The logits that follow the `kept` tokens of each row."""
         self.parts = parts
         logits: Tensor = self.model(
             torch.tensor(tokens, device=self.model.device),
             position_ids=torch.tensor(places, device=self.model.device),
             use_cache=False,
-            logits_to_keep=1,
+            logits_to_keep=torch.tensor(kept, device=self.model.device),
             shared_decoder=self,
         ).logits
         self.parts = ()
-        return logits[:, -1]
+        return logits.flatten(0, 1)
+
+
+class SharedReader:
+    def __init__(self, decoder: SharedDecoder, prompt: Prompt) -> None:
+        self.decoder, self.prompt, self.done = decoder, prompt, prompt.done
+
+    def without(self, hidden: range) -> Self:
+        """Nothing is copied: it writes beyond `done`, where this reader will write again."""
+        prompt = copy(self.prompt)
+        prompt.hidden = hidden
+        return type(self)(self.decoder, prompt)
+
+    def read(self, end: int, logits: int = 1, attention: Tensor | None = None) -> Tensor:
+        self.prompt.attention, self.done = attention, end
+        return self.decoder.read(self.prompt, end, logits)
 
 
 def _attention(
@@ -87,10 +140,8 @@ def best_decoder(model: PreTrainedModel, text: Sequence[int]) -> Decoder:
     library = LibraryDecoder(model)
     config = model.config.get_text_config()
     kinds = set(getattr(config, "layer_types", None) or ())
-    rope = str(getattr(config, "rope_parameters", ""))
-    # These rotary embeddings change with the longest trace, which would tie a batch together.
-    batch_dependent = "dynamic" in rope or "longrope" in rope
-    plain = kinds <= {"full_attention", "sliding_attention"} and not batch_dependent
+    # Rotary embeddings that change with the longest trace would tie a batch together.
+    plain = kinds <= {"full_attention", "sliding_attention"} and not rope_follows_length(model)
     if not plain or not model.is_backend_compatible():
         return library
     own_attention = model.config._attn_implementation
