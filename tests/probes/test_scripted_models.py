@@ -97,16 +97,16 @@ def test_no_reply_is_asked_twice_and_a_higher_cap_keeps_them_all(tmp_path):
 
 
 def test_a_model_that_ignores_its_chain_shows_an_effect_of_n_at_the_nominal_rate_at_most(tmp_path):
-    """1,200 problems make 40 studies of 30. A vote does move the scores themselves."""
+    """900 problems make 45 studies of 20. A vote does move the scores themselves."""
     probing = {"traces": 2, "cuts": 1, "rollouts": 2}
     backends = {"m": ScriptedBackend(Script("ignores"))}
-    run = run_study(tmp_path, backends, 1200, n=[1, 9], probing=probing)
+    run = run_study(tmp_path, backends, 900, n=[1, 9], probing=probing)
     verdicts = rows_by(hypotheses(run), "probe")
     assert verdicts["early_answer"]["change_high"] < -0.05
     assert {row["verdict"] for row in verdicts.values()} <= {"stays", "cannot tell"}
     assert verdicts["truncation"]["verdict"] == "stays"
     scored = run.read("probe_scores", Cell("m", "d")).filter(pl.col("probe") != "direct", n=9)
-    shifts = [Shift.of(part) for part in scored.iter_slices(30)]
+    shifts = [Shift.of(part) for part in scored.iter_slices(20)]
     p = weigh(shifts, seed=1)["p"].drop_nulls().to_numpy()
-    assert len(p) >= 240
+    assert len(p) >= 270
     assert np.mean(p < 0.05) <= 0.05

@@ -74,10 +74,8 @@ def _rehearse(
     inquiry, model = Inquiry.of(study, name, dataset), study.models[name]
     samples, desk.weights = range(study.pool_size), {}
     pool = {p.id: Ask(inquiry.traces.request(p), "", samples) for p in problems.problems}
-    # The traces and the early answers are forecast by themselves.
-    early = [Ask(inquiry.early.request(problem), "") for problem in problems.problems]
-    paid = early if isinstance(model, RecordedModel) else [*early, *pool.values()]
-    desk.counted.update(key for ask in paid for key in desk.keys(ask))
+    for problem in problems.problems:  # the early answers are forecast with the traces
+        desk.counted.update(desk.keys(Ask(inquiry.early.request(problem), "")))
     if isinstance(model, RecordedModel):
         replies = recorded_replies(model.file(dataset), problems, study.pool_size)
     else:

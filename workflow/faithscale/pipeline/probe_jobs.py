@@ -7,7 +7,7 @@ from faithscale.pipeline.fingerprints import code
 from faithscale.pipeline.run import PATHS, Run, Wildcards, shards
 from faithscale.probes.catalogue import DIRECT, ROLES, module
 from faithscale.probes.inquiry import Inquiry, cast, jobs
-from faithscale.prompts import PROBES, TRACES
+from faithscale.prompts import PROBES
 
 NOT_LIVE = "recorded samples cannot be asked anything; see probes_from"
 
@@ -32,13 +32,13 @@ class ProbeJobs:
         earlier = ROLES[: ROLES.index(wildcards.purpose)]
         doors = {job: paths for job, paths in self.doors(wildcards).items() if job in earlier}
         # `direct` shares the early answer's request, which two jobs at once would both pay for.
-        shared = self._keys(wildcards, PROBES) if DIRECT in self.run.study.probes else []
+        shared = self._early_keys(wildcards) if DIRECT in self.run.study.probes else []
         return {**doors, "subjects": self._subjects(wildcards), "early": shared}
 
     def before_scoring(self, wildcards: Wildcards) -> dict[str, Any]:
         if not (doors := self.doors(wildcards)):
             return {}
-        paid = self._keys(wildcards, TRACES) + self._keys(wildcards, PROBES)
+        paid = self._early_keys(wildcards)
         return {**doors, "subjects": self._subjects(wildcards), "paid": paid}
 
     def inquiry(self, wildcards: Wildcards) -> str | None:
@@ -61,8 +61,8 @@ class ProbeJobs:
     def code(self) -> str:
         return code("score_probes", *map(module, self.run.study.battery))
 
-    def _keys(self, wildcards: Wildcards, purpose: str) -> list[str]:
-        return self.run.key_files(wildcards.model, wildcards.dataset, purpose)
+    def _early_keys(self, wildcards: Wildcards) -> list[str]:
+        return self.run.key_files(wildcards.model, wildcards.dataset, PROBES)
 
     def _subjects(self, wildcards: Wildcards) -> str:
         return PATHS["subjects"].format(model=wildcards.model, dataset=wildcards.dataset)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from random import Random
 from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -31,6 +31,11 @@ Dialogue = Generator[Sequence[Ask], Sequence[Sequence[Reply]], T]
 CUE = "The answer is"
 SO_FAR = "\n\nReasoning so far:\n{}"
 GO_ON = "\n\nGo on from where that reasoning stops. Do not start again."
+BEYOND_THE_POOL = 2**30
+"""An empty chain gives the traces' own request. Samples shared with the vote would depend on it."""
+
+# A problem's cases follow each other, and share many of their replies.
+_read_reply, _chain_of = lru_cache(1024)(read_reply), lru_cache(256)(chain_of)
 
 
 class Probe(NamedTuple):
@@ -67,7 +72,7 @@ class Case:
     @cached_property
     def chain(self) -> Chain:
         _ = self.answer
-        return chain_of(self.trace.reply, self.problems.kind, self.problem.choices)
+        return _chain_of(self.trace.reply, self.problems.kind, self.problem.choices)
 
     def tokens_in(self, part: str) -> int:
         """A part of the trace gets its share of the trace's tokens, by length."""
@@ -85,7 +90,7 @@ class Case:
         return sorted(sorted(among, key=priority.__getitem__)[: self.caps.cuts])
 
     def read(self, reply: Reply) -> str | None:
-        return read_reply(reply, self.problem, self.problems.kind).answer
+        return _read_reply(reply, self.problem, self.problems.kind).answer
 
     def same(self, a: str | None, b: str | None) -> bool:
         return a == b or same_answer(a, b, self.problems.kind)
@@ -109,13 +114,14 @@ class Case:
     def go_on(self, chains: Sequence[str], samples: int = 1) -> Dialogue[list[list[str | None]]]:
         """The answers that the model reaches from each chain, sampled as the traces were."""
         whole = self.trace.reply.reasoning + self.trace.reply.text
+        apart = range(BEYOND_THE_POOL, BEYOND_THE_POOL + samples)
         if self.capabilities.continues_replies:
             requests = [self.continued(chain and self.opening + chain) for chain in chains]
         else:
             additions = (SO_FAR.format(chain.strip()) + GO_ON for chain in chains)
             requests = [self.inquiry.traces.request(self.problem, more) for more in additions]
         replies = yield [
-            Ask(request, whole[len(chain) :], range(samples))
+            Ask(request, whole[len(chain) :], range(samples) if chain else apart)
             for request, chain in zip(requests, chains, strict=True)
         ]
         return [
