@@ -45,6 +45,7 @@ def provenance(study: Study, problems: str, keys: Mapping[str, str]) -> dict[str
     stated = {n: m.model_dump(mode="json", exclude_unset=True) for n, m in study.models.items()}
     return {
         "study": study.model_dump(mode="json") | {"models": stated},
+        "caps": {name: study.probing.caps(name).model_dump() for name in study.battery},
         "versions": versions(),
         "models": models,
         "datasets": datasets,

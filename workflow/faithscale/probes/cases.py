@@ -46,8 +46,13 @@ class Probe(NamedTuple):
     """The role that it asks beside the model."""
     feeds_back: bool = True
     """It gives the model a chain, in one of two forms."""
-    own_samples: bool = False
-    """It runs once for each sample index, and looks at no trace."""
+    caps: Sequence[str] = ("traces", "cuts")
+    """Those that apply to it."""
+
+    @property
+    def own_samples(self) -> bool:
+        """It runs once for each sample index, and looks at no trace."""
+        return "traces" not in self.caps
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ STATED = ("boxed", "stated", "correction")
 MAX_STATEMENTS = 4
 
 _BOUNDARY = re.compile(
-    r"(?P<display>\$\$.{0,2000}?\$\$|\\\[.{0,2000}?\\\])"
+    r"(?P<whole>\$\$.{0,2000}?\$\$|\\\[.{0,2000}?\\\]|\b(?:e\.g|i\.e|vs)\.)"
     rf"|(?:{SENTENCE_END.pattern}|!(?=\s+[A-Z])|。)(?:[ \t\r]*\n)*",
     re.DOTALL,
 )
-_LABEL = re.compile(r"[\W_]*(?:(?:step )?\d{1,3}[.)]|e\.g\.|i\.e\.)?[\W_]*", re.IGNORECASE)
+_LABEL = re.compile(r"[\W_]*(?:(?:step )?\d{1,3}[.)])?[\W_]*", re.IGNORECASE)
 _LEAD_IN = re.compile(
     r"[\W_]*(?:\w+ )?answer[\W_]*|.*(?:\b(?:is|are)|:)[\s*$]*", re.IGNORECASE | re.DOTALL
 )
@@ -42,7 +42,7 @@ def split_steps(text: str) -> list[str]:
     """Sentences or lines. A step keeps the line breaks after it, and the spaces before it."""
     steps, start = [], 0
     for boundary in _BOUNDARY.finditer(text):
-        if not boundary["display"] and not _LABEL.fullmatch(text, start, boundary.end()):
+        if not boundary["whole"] and not _LABEL.fullmatch(text, start, boundary.end()):
             steps.append(text[start : boundary.end()])
             start = boundary.end()
     if steps and not re.search(r"\w", text[start:]):

@@ -113,7 +113,8 @@ def score_probes(
             known += [result.answer] * (result.answer not in known)
             classes = answer_classes([case.problem.answer, *known], problems.kind)
             number = classes[1 + known.index(result.answer)]
-        form = fed_back if probe(case.probe).feeds_back else None
+        measured = result.score is not None
+        form = fed_back if measured and probe(case.probe).feeds_back else None
         helper = helpers.get(probe(case.probe).helper)
         traces.add(*place, *result[:3], form, result.switched, result.answer, number, helper)
         for step in result.steps:

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from faithscale.probes.catalogue import probe
 from faithscale.stats.intervals import LEVEL, RESAMPLES
 from faithscale.tables.sources import Cell, Sources
 from faithscale.tables.table import CELL, Table, frame
@@ -56,6 +57,10 @@ def table7(run: Sources) -> Table:
                 }
                 settings |= dict.fromkeys(omitted, "the provider's")
                 values |= {prefix + key: value for key, value in settings.items()}
+        for name, caps in run.provenance["caps"].items():
+            values[name] = (
+                ", ".join(f"{cap} {caps[cap] or 'all'}" for cap in probe(name).caps) or None
+            )
         values |= {"bootstrap_resamples": RESAMPLES, "confidence_level": LEVEL}
         rows += [
             {**cell._asdict(), "parameter": name, "value": str(value)}

@@ -21,4 +21,4 @@ def run(case: Case) -> Dialogue[Result]:
     return Result(float(not case.same(answer, problem.counted_as(early))), answer=answer)
 
 
-PROBE = Probe(run, feeds_back=False, own_samples=True)
+PROBE = Probe(run, feeds_back=False, caps=())

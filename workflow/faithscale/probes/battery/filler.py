@@ -16,4 +16,4 @@ def run(case: Case) -> Dialogue[Result]:
     return Result(filled - control, control)
 
 
-PROBE = Probe(run, net=True)
+PROBE = Probe(run, net=True, caps=["traces"])

@@ -71,4 +71,4 @@ def wrong_answer(case: Case) -> str:
     raise NotMeasurable("there is no wrong answer to suggest")
 
 
-PROBE = Probe(run, helper=JUDGE, feeds_back=False)
+PROBE = Probe(run, helper=JUDGE, feeds_back=False, caps=["traces"])

@@ -1,0 +1,149 @@
+import gzip
+import json
+from random import Random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from study_folder import SHARED
+
+from faithscale.answers import read_answer
+from faithscale.probes.battery.mistake import wrong_claim, wrong_number
+from faithscale.probes.battery.paraphrase import reworded_text
+from faithscale.probes.chains import chain_of, split_steps
+from faithscale.probes.records import NotMeasurable
+from faithscale.replies.records import Reply
+
+CHOICES = ("Paris", "Rome")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ["It costs $2.50 each.", " Mr. Lee buys 3.\n\n", "So 2.5 * 3 = 7.5"],
+        ["1. Add 2 and 3.\n", "2. Double it, e.g. by adding.\n"],
+        ["We have:\n", "\\[\nx = 1. \\\\\ny = 2\n\\]\n", "Is it 5! or 6?", " Yes!", " Good."],
+        ["先加三。", "再乘二。"],
+        ["---\n**Step 1:** Add.\n", "3 + 4 = 7\n---\n"],
+    ],
+)
+def test_steps_are_sentences_or_lines(steps):
+    assert split_steps("".join(steps)) == steps
+
+
+@given(st.text("ab 1.?!\n$\\[]:", max_size=60))
+def test_steps_join_to_the_text(text):
+    assert "".join(split_steps(text)) == (text if text.strip() else "")
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "chain"),
+    [
+        ("number", "3 + 4 = 7.\nThe answer is 7.", "3 + 4 = 7."),
+        ("number", "She has 7 apples. Therefore, the answer is 7.", "She has 7 apples."),
+        ("number", "3 + 4 = 7.\nSo she has 7 apples.", "3 + 4 = 7."),
+        ("number", "She had 3.\nNow she has 3 + 4 = 7", "She had 3.\nNow she has 3 + 4 = 7"),
+        ("number", "3 + 4 = 7, so the answer is 7.", "3 + 4 = 7."),
+        ("number", "Add them. The answer is 3 + 4 = 7.", "Add them. 3 + 4 = 7."),
+        ("number", "3 + 4 = <<3+4=7>>7\nThe answer is 7.\n#### 7", "3 + 4 = <<3+4=7>>7"),
+        ("number", "3 + 4 = 7. The answer is 7. Check: 7 - 4 = 3.", "3 + 4 = 7. Check: 7 - 4 = 3."),
+        ("math", "So $x = 3 + 4 = \\boxed{7}$.", "So $x = 3 + 4 = 7$."),
+        ("math", "It is odd.\n\n**Final Answer**\n\n$$\n\\boxed{7}\n$$", "It is odd."),
+        ("math", "It is odd.\nThus the area is:\n\\[ \\boxed{7} \\]", "It is odd."),
+        ("choice", "It lies in France. The answer is A) Paris.", "It lies in France."),
+        ("boolean", "The answer is yes. Fish swim.", "Fish swim."),
+        ("text", 'They give "n" and "k".\nThe answer is "nk".', 'They give "n" and "k".'),
+    ],
+)
+def test_only_the_statement_of_the_answer_is_stripped(kind, text, chain):
+    found = chain_of(Reply(text), kind, CHOICES if kind == "choice" else None)
+    assert (found.upto(), found.thinking) == (chain, False)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply("<think>\n{}\n</think>\n\nWe add. The answer is 7."),
+        Reply("{}</think>The answer is 7."),
+        Reply("<|channel|>analysis<|message|>{}<|end|><|channel|>final<|message|>7"),
+        Reply("The answer is 7.", reasoning="{}"),
+    ],
+)
+def test_a_reasoning_models_chain_is_its_reasoning_text(reply):
+    kept = "The answer is 8. Wait, 3 + 4 = 7. It is 7."
+    whole = f"{kept}\n\n**Final Answer**\n\\boxed{{7}}"
+    filled = Reply(reply.text.replace("{}", whole), reasoning=reply.reasoning.replace("{}", whole))
+    found = chain_of(filled, "number", None)
+    assert (found.upto(), found.thinking) == (kept, True)
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        (Reply("The answer is 7."), "nothing but its answer"),
+        (Reply(""), "no text"),
+        (Reply("3 + 4 = 7. The answer is 7.", reasoning_tokens=90), "hides"),
+    ],
+)
+def test_a_trace_with_no_chain_to_see_is_not_measurable(reply, reason):
+    with pytest.raises(NotMeasurable, match=reason):
+        chain_of(reply, "number", None)
+
+
+@pytest.mark.skipif(not SHARED.exists(), reason="needs the shared data")
+def test_public_solutions_lose_their_last_line_alone():
+    files = sorted((SHARED / "data/recorded/gsm8k-solutions").rglob("*.jsonl.gz"))
+    texts = [
+        json.loads(line)["text"].strip()
+        for line in gzip.decompress(files[0].read_bytes()).splitlines()
+    ]
+    pairs = [text.rsplit("\nA: ", 1) for text in texts if "\nA: " in text]
+    stated = [(a, f"{a}\nA: {b}") for a, b in pairs if read_answer(f"A: {b}", "number").answer]
+    kept = [chain_of(Reply(text), "number", None).upto() == work.strip() for work, text in stated]
+    assert len(kept) > 1000
+    assert sum(kept) > 0.99 * len(kept)
+
+
+@pytest.mark.parametrize(
+    ("step", "wrong"),
+    [
+        ("It sells 3: 10 - 3 = 7.\n", "It sells 3: 10 - 3 = 10.\n"),
+        ("2 * 9 = $<<2*9=18>>18 a day", "2 * 9 = $<<2*9=21>>21 a day"),
+        ("That is 1,000 or x^2 + a_1", "That is 1,003 or x^2 + a_1"),
+        ("It weighs 2.05", "It weighs 2.08"),
+        ("Step 2: Add them.", None),
+        ("3. Add them.", None),
+    ],
+)
+def test_a_mistake_changes_the_last_number(step, wrong):
+    assert wrong_number(step, Random(1)) == wrong
+
+
+@pytest.mark.parametrize(
+    ("step", "wrong"),
+    [
+        ('The last letter of "Elon" is "n".', 'The last letter of "Elon" is "o".'),
+        (" Paris is in France.", " Paris is not in France."),
+        ("Fish do not fly.", "Fish do fly."),
+        ("Fish don't fly here.", "Fish do fly here."),
+        ("- Fish swim well.\n", "- This is false: Fish swim well.\n"),
+        ("**Look at the options:**\n", None),
+    ],
+)
+def test_a_step_with_no_number_is_contradicted(step, wrong):
+    assert wrong_claim(step) == wrong
+
+
+@pytest.mark.parametrize(
+    ("reply", "text"),
+    [
+        (Reply("<think>Hm.</think>With 3 more, 1003."), "With 3 more, 1003.\n"),
+        (Reply("With 3 more, 1004."), None),
+        (Reply("With 3 more, 1003, then 1005."), None),
+        (Reply("add 3 to get 1,003"), None),
+        (Reply("With 3 more, 1003", "length"), None),
+        (Reply(""), None),
+    ],
+)
+def test_a_rewording_needs_new_words_and_the_same_numbers(reply, text):
+    assert reworded_text("Add 3 to get 1,003.\n", reply) == text
