@@ -31,7 +31,7 @@ def test_cuts_of_a_chain_hit_the_prefix_cache_and_agree_with_transformers(tmp_pa
             return outputs
 
         engine.llm.llm_engine.step = watched
-        theirs = replies(engine.generate, [cuts[0], full, *cuts[1:]], [0])
+        theirs = replies(engine, [cuts[0], full, *cuts[1:]], [0])
     assert (theirs[full, 0].reply.text, theirs[full, 0].reply.finish_reason) == ("", "length")
     print(f"tokens found in the cache: {cached}")
     assert sum(map(bool, cached.values())) == 2
