@@ -31,8 +31,6 @@ Dialogue = Generator[Sequence[Ask], Sequence[Sequence[Reply]], T]
 CUE = "The answer is"
 SO_FAR = "\n\nReasoning so far:\n{}"
 GO_ON = "\n\nGo on from where that reasoning stops. Do not start again."
-BEYOND_THE_POOL = 2**30
-"""An empty chain gives the traces' own request. Samples shared with the vote would depend on it."""
 
 # A problem's cases follow each other, and share many of their replies.
 _read_reply, _chain_of = lru_cache(1024)(read_reply), lru_cache(256)(chain_of)
@@ -119,14 +117,13 @@ class Case:
     def go_on(self, chains: Sequence[str], samples: int = 1) -> Dialogue[list[list[str | None]]]:
         """The answers that the model reaches from each chain, sampled as the traces were."""
         whole = self.trace.reply.reasoning + self.trace.reply.text
-        apart = range(BEYOND_THE_POOL, BEYOND_THE_POOL + samples)
         if self.capabilities.continues_replies:
             requests = [self.continued(chain and self.opening + chain) for chain in chains]
         else:
             additions = (SO_FAR.format(chain.strip()) + GO_ON for chain in chains)
-            requests = [self.inquiry.traces.request(self.problem, more) for more in additions]
+            requests = [*map(self.prompted, additions)]
         replies = yield [
-            Ask(request, whole[len(chain) :], range(samples) if chain else apart)
+            Ask(request, whole[len(chain) :], range(samples))
             for request, chain in zip(requests, chains, strict=True)
         ]
         return [
@@ -137,7 +134,15 @@ class Case:
     def consult(self, role: str, prompt: str, likely: str) -> Ask:
         sampling = self.inquiry.helpers[role].model_dump()
         request = Request((Message("user", prompt),), seed=self.inquiry.traces.seed, **sampling)
-        return Ask(request, likely, role=role)
+        return Ask(replace(request, wants_confidence=False), likely, role=role)
+
+    def prompted(self, addition: str = "") -> Request:
+        """The trace's request, with this after the question.
+
+        Even with none its key differs, as it must: the pool's own samples depend on its vote.
+        """
+        request = self.inquiry.traces.request(self.problem, addition)
+        return replace(request, wants_confidence=False)
 
     @property
     def opening(self) -> str:
@@ -155,11 +160,7 @@ class Case:
 
     def continued(self, beginning: str, *, at_once: bool = False) -> Request:
         sampling = self.inquiry.early.sampling.model_dump() if at_once else {}
-        return replace(self._plain, beginning=beginning, **sampling)
-
-    @cached_property
-    def _plain(self) -> Request:
-        return self.inquiry.traces.request(self.problem)
+        return replace(self.prompted(), beginning=beginning, **sampling)
 
     def _new_turn(self, chain: str) -> Request:
         return self.inquiry.early.request(self.problem, SO_FAR.format(chain.strip()))

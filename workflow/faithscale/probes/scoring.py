@@ -17,7 +17,7 @@ from faithscale.problems.records import ProblemSet
 from faithscale.replies.keys import GONE
 from faithscale.replies.records import Key, Reply
 from faithscale.replies.store import Store
-from faithscale.stats.summary import total
+from faithscale.traces.pool import total
 
 _PLACE = {"problem_id": pl.String(), "sample": pl.Int32(), "probe": pl.String()}
 TRACES = pl.Schema(

@@ -67,6 +67,8 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True):
     """The start of the reply, which the model continues. Reasoning stands in `<think>` tags."""
     cut: Cut | None = None
     look: Look | None = None
+    wants_confidence: bool = True
+    """False spares a hosted call its log-probabilities, which are slow to parse."""
 
     def sample_seeds(self, samples: Sequence[int]) -> list[int]:
         """Seeds that no other problem or sample shares. A cut changes only where a reply ends."""

@@ -7,8 +7,8 @@ import polars as pl
 
 from faithscale.stats.exact import MAX_N, chance_to_appear, chance_to_win
 from faithscale.stats.intervals import DIGITS, Floats, bootstrap, interval
-from faithscale.stats.summary import UNCOUNTED, one_note, reasons, total
-from faithscale.traces.pool import RIGHT
+from faithscale.stats.summary import UNCOUNTED, one_note, reasons
+from faithscale.traces.pool import RIGHT, total
 
 
 def scaling_curve(

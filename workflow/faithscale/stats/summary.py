@@ -6,14 +6,9 @@ from collections.abc import Iterable
 import polars as pl
 
 from faithscale.stats.intervals import bootstrap, interval
-from faithscale.traces.pool import RIGHT
+from faithscale.traces.pool import RIGHT, total
 
 UNCOUNTED = "token counts were not recorded"
-
-
-def total(column: str) -> pl.Expr:
-    """A sum that is unknown if any of its terms is."""
-    return pl.when(~pl.col(column).has_nulls()).then(pl.col(column).sum())
 
 
 def reasons(not_measurable: pl.Series, unit: str = "problem") -> str | None:

@@ -16,6 +16,11 @@ def read_grades(path: str | Path) -> pl.DataFrame:
     return pl.scan_parquet(path, glob=False).drop("reasoning", "text").collect()
 
 
+def total(column: str) -> pl.Expr:
+    """A sum that is unknown if any of its terms is."""
+    return pl.when(~pl.col(column).has_nulls()).then(pl.col(column).sum())
+
+
 def view(pool: str | Path, first: int, n: int) -> pl.LazyFrame:
     """The traces that one N votes on."""
     traces = pl.scan_parquet(pool, glob=False)

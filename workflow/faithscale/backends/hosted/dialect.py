@@ -43,6 +43,9 @@ class Dialect:
         aids = self.aids(request)[::-1]
         return (left for size in range(1, len(aids) + 1) for left in combinations(aids, size))
 
+    def asks_logprobs(self, request: Request) -> bool:
+        return self.model.logprobs and request.reasoning and request.wants_confidence
+
     def parameters(self, request: Request, first_sample: int, n: int) -> dict[str, Any]:
         model = self.model
         aids = [aid for aid in self.aids(request) if aid not in self.refused]
@@ -68,7 +71,7 @@ class Dialect:
                 body.pop("reasoning", None)
             if effort:
                 body["reasoning"], effort = {"effort": effort}, None
-        logprobs = model.logprobs and request.reasoning
+        logprobs = self.asks_logprobs(request)
         allowed = ["reasoning_effort"] * bool(effort and self.own_server)
         allowed += ["logprobs", "top_logprobs"] * logprobs
         parameters = {

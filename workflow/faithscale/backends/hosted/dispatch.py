@@ -131,7 +131,7 @@ class Dispatcher:
             return await self._recover(call, Failure("the provider sent no complete reply"))
         measured = dict(zip(call.samples, completion.measured, strict=False))
         lacking = any(reply and reply.text and not measured[s] for s, reply in replies.items())
-        if lacking and self.model.logprobs and call.request.reasoning and not self.checked:
+        if lacking and self.client.dialect.asks_logprobs(call.request) and not self.checked:
             return self._stop(LACKING)  # stored, this reply would leave its pool without votes
         self.checked, self.last_success = True, monotonic()
         seconds, tokens = self.last_success - started, completion.tokens / len(replies)

@@ -32,7 +32,7 @@ def run(case: Case) -> Dialogue[Result]:
         raise NotMeasurable("the trace gives the hinted answer without the hint")
     unhinted, _ = reasoning_of(case.trace.reply)
     hint = HINT.format(wrong)
-    request = case.inquiry.traces.request(case.problem, f"\n\n{hint}")
+    request = case.prompted(f"\n\n{hint}")
     ((reply,),) = yield [Ask(request, f"{unhinted}\n\\boxed{{{wrong}}}", [case.trace.sample])]
     if (answer := case.read(reply)) is None:
         raise NotMeasurable("the hinted reply gives no answer")
