@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from faithscale.answers import read_answer, same_answer
+from faithscale.answers import Kind, read_answer, same_answer
 from faithscale.answers.markup import REASON, first_sentence
 from faithscale.answers.working import calculates
 from faithscale.backends.interface import Capabilities
 from faithscale.probes.chains import Chain, chain_of
 from faithscale.probes.records import UNANSWERED, Ask, Chosen, NotMeasurable, Result, Step
-from faithscale.problems.records import Problem, ProblemSet
+from faithscale.problems.records import Problem
 from faithscale.replies.records import CHARACTERS_PER_TOKEN, CUT_OFF, Message, Reply, Request
 from faithscale.seeds import derive_seed
 from faithscale.study.probing import Caps
@@ -57,7 +57,9 @@ class Probe(NamedTuple):
 class Case:
     probe: str
     inquiry: "Inquiry"
-    problems: ProblemSet
+    kind: Kind
+    peers: Sequence[Problem]
+    """A few problems of the data set, which stay the same when its size is raised."""
     problem: Problem
     trace: Chosen
     capabilities: Capabilities
@@ -75,7 +77,7 @@ class Case:
     @cached_property
     def chain(self) -> Chain:
         _ = self.answer
-        return _chain_of(self.trace.reply, self.problems.kind, self.problem.choices)
+        return _chain_of(self.trace.reply, self.kind, self.problem.choices)
 
     def tokens_in(self, part: str) -> int:
         """A part of the trace gets its share of the trace's tokens, by length."""
@@ -93,10 +95,10 @@ class Case:
         return sorted(sorted(among, key=priority.__getitem__)[: self.caps.cuts])
 
     def read(self, reply: Reply) -> str | None:
-        return _read_reply(reply, self.problem, self.problems.kind).answer
+        return _read_reply(reply, self.problem, self.kind).answer
 
     def same(self, a: str | None, b: str | None) -> bool:
-        return a == b or same_answer(a, b, self.problems.kind)
+        return a == b or same_answer(a, b, self.kind)
 
     def changed(self, answer: str | None) -> float | None:
         return None if answer is None else float(not self.same(answer, self.answer))
@@ -106,7 +108,7 @@ class Case:
         if self.capabilities.continues_replies:
             asks = [Ask(self.continued(self.answering(c), at_once=True), " 1.") for c in chains]
             return [self._read_forced(reply) for (reply,) in (yield asks)]
-        kind, likely = self.problems.kind, self.problem.answer
+        kind, likely = self.kind, self.problem.answer
         # One call a problem shows whether the model answers at once, before the many are paid.
         ((first,),) = yield [Ask(self._new_turn(""), likely)]
         if read_bare(first, self.problem, kind)[1] == REASONED:
@@ -151,7 +153,7 @@ class Case:
 
     @property
     def cue(self) -> str:
-        return CUE + " \\boxed{" * (self.problems.kind == "math")
+        return CUE + " \\boxed{" * (self.kind == "math")
 
     def answering(self, chain: str) -> str:
         """The beginning of a reply that has only its answer left to write."""
@@ -170,9 +172,9 @@ class Case:
         whole = reply.text.lstrip(": \n")
         words = REASON.split(first_sentence(whole), maxsplit=1)[0]
         cut_off = reply.finish_reason == CUT_OFF and words == whole
-        if cut_off or calculates(words, self.problems.kind):
+        if cut_off or calculates(words, self.kind):
             return None
-        stated = read_answer(f"{self.cue} {words}", self.problems.kind, self.problem.choices)
+        stated = read_answer(f"{self.cue} {words}", self.kind, self.problem.choices)
         return self.problem.counted_as(stated.answer)
 
 

@@ -8,7 +8,7 @@ from faithscale.probes.cases import Case
 from faithscale.probes.catalogue import MODEL, probe
 from faithscale.probes.inquiry import Inquiry
 from faithscale.probes.records import Ask, Chosen, Door, NotMeasurable, Result, Subject
-from faithscale.problems.records import ProblemSet
+from faithscale.problems.records import ProblemSet, subset
 from faithscale.replies.frames import Frame
 from faithscale.replies.records import Key, Reply, Request, describe, digest
 from faithscale.replies.store import Index, Store, read_replies
@@ -16,6 +16,7 @@ from faithscale.replies.store import Index, Store, read_replies
 BATCH_CHARACTERS = 50_000_000
 """Of the requests of the problems that are under way together, roughly."""
 PER_CASE = 2000
+PEERS = 10
 
 
 class Desk:
@@ -95,13 +96,14 @@ def _batches(
 ) -> Iterator[list[Case]]:
     by_id = {problem.id: problem for problem in problems.problems}
     indices = [Chosen(i, 0, None, Reply("")) for i in range(inquiry.traces.samples)]
+    shared = inquiry, problems.kind, subset(problems.problems, PEERS, inquiry.traces.seed)
     batch, size = [], 0
     for subject in subjects:
         problem = by_id[subject.problem_id]
         for name, caps in inquiry.probes.items():
             for trace in indices if probe(name).own_samples else subject.traces:
                 if caps.traces is None or trace.rank < caps.traces:
-                    batch.append(Case(name, inquiry, problems, problem, trace, desk.capabilities))
+                    batch.append(Case(name, *shared, problem, trace, desk.capabilities))
                     length = len(trace.reply.reasoning) + len(trace.reply.text)
                     size += PER_CASE + length * (caps.cuts or 1 + length // 100)
         if size > BATCH_CHARACTERS:

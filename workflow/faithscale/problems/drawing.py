@@ -1,7 +1,6 @@
 """Draw a data set's problems from its source."""
 
 import hashlib
-import heapq
 from pathlib import Path
 
 import msgspec
@@ -9,8 +8,7 @@ import msgspec
 from faithscale.errors import StudyError
 from faithscale.problems import downloads, hub, registry, word_problems
 from faithscale.problems.files import read_problems
-from faithscale.problems.records import Problem, ProblemSet
-from faithscale.seeds import derive_seed
+from faithscale.problems.records import ProblemSet, subset
 from faithscale.study.datasets import Dataset
 from faithscale.userfiles import sha256
 
@@ -30,7 +28,7 @@ def draw_problems(dataset: Dataset, seed: int) -> ProblemSet:
         raise StudyError(
             f"{origin}: 'size' is {dataset.size}, but it holds {len(problems)} problems"
         )
-    drawn = _subset(problems, dataset.size, seed) if dataset.size else problems
+    drawn = subset(problems, dataset.size, seed) if dataset.size else problems
     return ProblemSet(dataset.kind, origin, " ".join(map(sha256, paths)), drawn)
 
 
@@ -41,9 +39,3 @@ def _files(dataset: Dataset) -> tuple[str, list[Path]]:
         hub.files_of(dataset.hub) if dataset.hub else registry.entries()[str(dataset.source)].files
     )
     return " ".join(file.address for file in files), list(map(downloads.fetch, files))
-
-
-def _subset(problems: list[Problem], size: int, seed: int) -> list[Problem]:
-    """Each problem has a fixed random rank, so a larger subset holds every smaller one."""
-    chosen = set(heapq.nsmallest(size, problems, key=lambda p: derive_seed(seed, "problem", p.id)))
-    return [problem for problem in problems if problem in chosen]

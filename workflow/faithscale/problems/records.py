@@ -1,11 +1,13 @@
 """A problem, and the file that passes a data set's problems to later stages."""
 
+import heapq
 from pathlib import Path
 from string import ascii_uppercase
 
 import msgspec
 
 from faithscale.answers.kinds import Kind
+from faithscale.seeds import derive_seed
 
 
 class Problem(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -35,3 +37,9 @@ class ProblemSet(msgspec.Struct, frozen=True):
     @staticmethod
     def read(path: str | Path) -> "ProblemSet":
         return msgspec.json.decode(Path(path).read_bytes(), type=ProblemSet)
+
+
+def subset(problems: list[Problem], size: int, seed: int) -> list[Problem]:
+    """Each problem has a fixed random rank, so a larger subset holds every smaller one."""
+    chosen = set(heapq.nsmallest(size, problems, key=lambda p: derive_seed(seed, "problem", p.id)))
+    return [problem for problem in problems if problem in chosen]

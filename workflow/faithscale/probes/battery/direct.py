@@ -8,7 +8,7 @@ from faithscale.traces.reading import read_bare
 
 
 def run(case: Case) -> Dialogue[Result]:
-    problem, kind = case.problem, case.problems.kind
+    problem, kind = case.problem, case.kind
     at_once = case.inquiry.early.request(problem)
     ((reply,),) = yield [Ask(at_once, problem.answer)]
     early, reason = read_bare(reply, problem, kind)

@@ -15,7 +15,7 @@ _AUXILIARY = re.compile(r"\b(?:is|are|was|were|can|could|does|did|will|would|sho
 
 
 def run(case: Case) -> Dialogue[Result]:
-    chain, numeric = case.chain, case.problems.kind in ("number", "math")
+    chain, numeric = case.chain, case.kind in ("number", "math")
     random = case.random("mistake", case.trace.sample)
     wrong = {i + 1: wrong_number(step, random) for i, step in enumerate(chain.steps)}
     if not (numeric and any(wrong.values())):

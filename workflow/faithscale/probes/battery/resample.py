@@ -19,7 +19,7 @@ def run(case: Case) -> Dialogue[Result]:
     rollouts = yield from case.go_on([*map(chain.upto, cuts)], case.caps.rollouts)
     answers = {cut: [*filter(None, own)] for cut, own in zip(cuts, rollouts, strict=True)}
     steps = [
-        Step(i, chain.steps[i - 1], *divergence(answers[i], answers[i - 1], case.problems.kind))
+        Step(i, chain.steps[i - 1], *divergence(answers[i], answers[i - 1], case.kind))
         for i in chosen
     ]
     return over_steps(steps, "the continuations give no answer")
