@@ -4,12 +4,13 @@ from pathlib import Path
 
 from faithscale.layout import STUDY_FILE
 from faithscale.money.prices import Terms
-from faithscale.pipeline.fingerprints import code
+from faithscale.pipeline.fingerprints import assets, code
 from faithscale.pipeline.job import one_line_errors, repeat_errors
 from faithscale.pipeline.locks import clear_stale_locks
 from faithscale.pipeline.model_jobs import ModelJobs
 from faithscale.pipeline.probe_jobs import ProbeJobs
 from faithscale.pipeline.run import PATHS, Run, any_of, conda_environment
+from faithscale.report.captions import caption, heading
 from faithscale.tables.catalogue import (
     DRAWN_FROM,
     RECIPES,
@@ -36,8 +37,10 @@ study = RUN.study
 PROBE_JOBS = ProbeJobs(RUN)
 on_cluster = lambda: workflow.remote_exec or workflow.non_local_exec
 ANALYSIS = conda_environment("analysis")
-FIGURES = ["figure1", "figure2", "figure3", "figure4"]
+FIGURES = ["figure1", "figure2", "figure3", "figure4", "accuracy_by_cost"]
+REPORT = "results/report.html"
 TARGETS = [
+    REPORT,
     *expand("results/tables/{table}.csv", table=default_tables(study)),
     *expand("results/figures/{figure}.png", figure=FIGURES + default_figures(study)),
 ]
@@ -59,6 +62,7 @@ include: "rules/probes.smk"
 include: "rules/votes.smk"
 include: "rules/stats.smk"
 include: "rules/summaries.smk"
+include: "rules/report.smk"
 
 
 onstart:

@@ -1,3 +1,25 @@
+TABLE, FIGURE = "results/tables/{table}", "results/figures/{figure}"
+GRID = "results/grids/{table}.json"
+CAPTION = "../captions/result.rst"
+STUDY_LAYOUT = dict(
+    models=list(study.models),
+    datasets=list(study.datasets),
+    n=study.n,
+    paths=lambda _: PATHS,
+    biased=RUN.biased(),
+)
+AS_TABLE = dict(
+    caption=CAPTION,
+    category="Tables",
+    labels=lambda wildcards: {"Table": heading("tables", wildcards.table)},
+)
+AS_FIGURE = dict(
+    caption=CAPTION,
+    category="Figures",
+    labels=lambda wildcards: {"Figure": heading("figures", wildcards.figure)},
+)
+
+
 rule record_provenance:
     """Record the resolved study, versions, model revisions and data checksums."""
     input:
@@ -22,13 +44,16 @@ rule record_provenance:
 
 
 rule write_table:
-    """Write one table as CSV, Markdown and LaTeX."""
+    """Write one table as CSV, Markdown and LaTeX, and its rows of text for the report."""
     input:
         lambda wildcards: [
             path for kind in RECIPES[wildcards.table].inputs for path in RUN.files(kind)
         ],
     output:
-        multiext("results/tables/{table}", ".csv", ".md", ".tex"),
+        report(TABLE + ".csv", **AS_TABLE),
+        TABLE + ".md",
+        TABLE + ".tex",
+        GRID,
     log:
         "results/logs/tables/{table}.log",
     wildcard_constraints:
@@ -37,12 +62,9 @@ rule write_table:
     conda:
         ANALYSIS
     params:
-        models=list(study.models),
-        datasets=list(study.datasets),
-        n=study.n,
-        paths=lambda _: PATHS,
+        **STUDY_LAYOUT,
         seed=study.seed,
-        biased=RUN.biased(),
+        caption=lambda wildcards: caption("tables", wildcards.table),
         margin=study.probing.margin,
         code=lambda wildcards: code("write_table", f"tables.{RECIPES[wildcards.table].module}"),
     script:
@@ -54,25 +76,32 @@ rule draw_stages:
     input:
         provenance=PATHS["provenance"],
     output:
-        multiext("results/figures/figure1", ".png", ".pdf"),
+        report(FIGURE + ".png", **AS_FIGURE),
+        FIGURE + ".pdf",
     log:
-        "results/logs/figures/figure1.log",
+        "results/logs/figures/{figure}.log",
+    wildcard_constraints:
+        figure=FIGURES[0],
     localrule: True
     conda:
         ANALYSIS
     params:
+        caption=lambda wildcards: caption("figures", wildcards.figure),
         code=code("draw_stages"),
     script:
         "../scripts/draw_stages.py"
 
 
 rule draw_results:
-    """Draw accuracy and faithfulness against N, or against each other."""
+    """Draw accuracy and faithfulness against N, against each other, or against cost."""
     input:
         table="results/tables/table2.csv",
         curve="results/tables/scaling.csv",
+        prices=lambda wildcards: ["results/tables/recommendations.csv"]
+        * (wildcards.figure == "accuracy_by_cost"),
     output:
-        multiext("results/figures/{figure}", ".png", ".pdf"),
+        report(FIGURE + ".png", **AS_FIGURE),
+        FIGURE + ".pdf",
     log:
         "results/logs/figures/{figure}.log",
     wildcard_constraints:
@@ -81,6 +110,7 @@ rule draw_results:
     conda:
         ANALYSIS
     params:
+        caption=lambda wildcards: caption("figures", wildcards.figure),
         code=code("draw_results"),
     script:
         "../scripts/draw_results.py"
@@ -91,7 +121,8 @@ rule draw_table:
     input:
         table=lambda wildcards: f"results/tables/{DRAWN_FROM[wildcards.figure]}.csv",
     output:
-        multiext("results/figures/{figure}", ".png", ".pdf"),
+        report(FIGURE + ".png", **AS_FIGURE),
+        FIGURE + ".pdf",
     log:
         "results/logs/figures/{figure}.log",
     wildcard_constraints:
@@ -101,6 +132,7 @@ rule draw_table:
         ANALYSIS
     params:
         module=lambda wildcards: figure_module(wildcards.figure),
+        caption=lambda wildcards: caption("figures", wildcards.figure),
         code=lambda wildcards: code("draw_table", figure_module(wildcards.figure)),
     script:
         "../scripts/draw_table.py"

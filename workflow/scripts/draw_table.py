@@ -2,7 +2,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from faithscale.figures.style import save
-from faithscale.figures.tidy import read_table
+from faithscale.tables.reading import read_table
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -19,4 +19,6 @@ run = Sources(
     params.biased,
     params.margin,
 )
-make(run).write(*map(Path, snakemake.output))
+table, (*forms, grid) = make(run), map(Path, snakemake.output)
+table.write(*forms)
+table.grid.write(grid)

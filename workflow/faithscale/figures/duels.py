@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
-from faithscale.figures.style import COLOURS, add_legend, look
+from faithscale.figures.colours import ACCENTS
+from faithscale.figures.style import RULES, add_legend, in_percent, rule_look
 from faithscale.figures.tidy import banded, by_cell, errors, series
-from faithscale.votes.catalogue import VOTES
+from faithscale.votes.catalogue import CDG
 
 
 def vote_faithfulness(table: pl.DataFrame) -> Figure:
@@ -17,17 +17,21 @@ def vote_faithfulness(table: pl.DataFrame) -> Figure:
     def draw(rows: pl.DataFrame, axes: Axes) -> None:
         for rule, own in series(_largest(rows), "vote"):
             bars = errors(own, "faithfulness_delta"), errors(own, "accuracy_delta")
-            point, style = (own["accuracy_delta"], own["faithfulness_delta"]), look([*VOTES], rule)
+            point, style = (own["accuracy_delta"], own["faithfulness_delta"]), rule_look(rule)
             axes.errorbar(*point, *bars, color=style["color"], alpha=0.3, linewidth=1)
             axes.scatter(*point, 25, zorder=3, **style)
         for line in (axes.axhline, axes.axvline):
             line(0, color="grey", linewidth=0.8)
         axes.set(xlabel="Change in accuracy", ylabel="Change in faithfulness")
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        in_percent(axes.xaxis)
 
     figure = by_cell(table, ["faithfulness_delta"], draw)
     add_legend(
-        figure, rules, "Against the majority, at the largest budget. Bars: 95% intervals.", [*VOTES]
+        figure,
+        rules,
+        "Against the majority, at the largest budget. Bars: 95% intervals.",
+        RULES,
+        ACCENTS,
     )
     return figure
 
@@ -58,23 +62,29 @@ def disagreements(table: pl.DataFrame) -> Figure:
 
 
 def ablations(table: pl.DataFrame) -> Figure:
+    style = rule_look(CDG)
+
     def draw(rows: pl.DataFrame, *every: Axes) -> None:
         for axes, (setting, own) in zip(every, series(_largest(rows), "setting"), strict=True):
             standard = own["accuracy"][0] - own["accuracy_delta"][0]
             axes.axhline(standard, color="grey", linestyle="--", linewidth=1)
             if setting == "no_start":
-                axes.errorbar([0], own["accuracy"], errors(own, "accuracy"), marker="o")
+                axes.errorbar([0], own["accuracy"], errors(own, "accuracy"), **style)
                 axes.set_xticks([])
             else:
-                banded(axes, own["value"], own, "accuracy", color=COLOURS[0], marker="o")
+                banded(axes, own["value"], own, "accuracy", **style)
             if setting == "beta" and own["band_low"][0] is not None:
                 axes.set_xlim(axes.get_xlim())
-                axes.axvspan(own["band_low"][0], own["band_high"][0], color=COLOURS[2], alpha=0.15)
+                axes.axvspan(own["band_low"][0], own["band_high"][0], color=ACCENTS[4], alpha=0.15)
             axes.set(xlabel=setting.replace("_", " "), ylabel=f"Accuracy at N = {own['n'][0]:.0f}")
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
+            in_percent(axes.yaxis)
 
     figure = by_cell(table, ["accuracy"], draw, 4)
-    add_legend(figure, [], "Dashed: cdg as set. Green: the suggested beta, if within the range.")
+    add_legend(
+        figure,
+        [],
+        "Bands: 95% intervals. Dashed: cdg as set. Green: the suggested beta, if within the range.",
+    )
     return figure
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from faithscale.figures.style import COLOURS
+from faithscale.figures.colours import ACCENTS
 from faithscale.stats.intervals import RESAMPLES
 
 WIDTH = 22
@@ -31,7 +31,7 @@ def figure1(provenance: Any) -> Figure:
     figure = Figure(figsize=(10, 0.9 + 0.17 * max(map(len, texts))), layout="constrained")
     boxes = figure.subplots(1, len(stages), gridspec_kw={"wspace": 0.12})
     for box, title, lines in zip(boxes, stages, texts, strict=True):
-        box.set(xticks=[], yticks=[], facecolor=(COLOURS[0], 0.08))
+        box.set(xticks=[], yticks=[], facecolor=(ACCENTS[0], 0.04))
         box.set_title(title, fontweight="bold")
         box.text(0.5, 0.5, "\n".join(lines), ha="center", va="center", fontsize=9)
     for left, right in pairwise(boxes):

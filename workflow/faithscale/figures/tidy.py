@@ -9,16 +9,7 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from faithscale.figures.style import panels
-
-TEXT = ("model", "dataset", "note", "vote", "rival", "setting", "signal", "direction", "beta")
-
-
-def read_table(path: str) -> pl.DataFrame:
-    """Numbers become floats. The columns of `TEXT` stay text, even if empty or named like one."""
-    text = pl.read_csv(path, infer_schema=False, glob=False)
-    numbers = (own.cast(pl.Float64, strict=False) for own in text.drop(TEXT, strict=False))
-    return text.with_columns(n for n in numbers if n.null_count() == text[n.name].null_count())
+from faithscale.figures.style import look, panels
 
 
 def by_cell(
@@ -28,7 +19,9 @@ def by_cell(
     cells = table.partition_by("model", "dataset", as_dict=True)
     titled = {" on ".join(map(str, cell)): rows for cell, rows in cells.items()}
     figure, by_title = panels([*titled], count, abreast=count > 1)
+    models = table["model"].unique(maintain_order=True).to_list()
     for title, rows in titled.items():
+        by_title[title][0].title.set_bbox(_tint(look(models, rows["model"][0])["color"]))
         if len(usable := rows.drop_nulls(needs)):
             draw(usable, *by_title[title])
             continue
@@ -37,6 +30,10 @@ def by_cell(
         for axes in by_title[title]:
             axes.set_axis_off()
     return figure
+
+
+def _tint(colour: str) -> dict[str, Any]:
+    return {"boxstyle": "round,pad=0.2", "facecolor": (colour, 0.12), "edgecolor": colour}
 
 
 def series(rows: pl.DataFrame, key: str) -> Iterator[tuple[str, pl.DataFrame]]:

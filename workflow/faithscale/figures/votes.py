@@ -3,15 +3,26 @@
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter, StrMethodFormatter
 
-from faithscale.figures.style import add_legend, look
-from faithscale.figures.tidy import by_cell, series
-from faithscale.votes.catalogue import VOTES
+from faithscale.figures.colours import ACCENTS
+from faithscale.figures.style import (
+    RULES,
+    add_legend,
+    aside,
+    groups,
+    in_percent,
+    logarithmic,
+    rule_look,
+    say_if_empty,
+)
+from faithscale.figures.tidy import by_cell, errors, series
+from faithscale.votes.catalogue import MAJORITY
+
+RIVALS_IN_A_PANEL = 6
 
 
 def accuracy_by_budget(table: pl.DataFrame) -> Figure:
-    return _against(table, "n", "Budget (samples, or an adaptive rule's ceiling)", "Each budget")
+    return _against(table, "n", "Budget (samples, or a rule's ceiling)", "Each budget")
 
 
 def accuracy_by_tokens(table: pl.DataFrame) -> Figure:
@@ -24,19 +35,24 @@ def adaptive(table: pl.DataFrame) -> Figure:
 
 def _against(table: pl.DataFrame, cost: str, label: str, points: str) -> Figure:
     rules = table.drop_nulls("accuracy")["vote"].unique(maintain_order=True).to_list()
+    rivals = groups([rule for rule in rules if rule != MAJORITY], RIVALS_IN_A_PANEL)
 
-    def draw(rows: pl.DataFrame, axes: Axes) -> None:
-        for rule, own in series(rows.sort(cost), "vote"):
-            axes.plot(
-                own[cost], own["accuracy"], ms=4, linewidth=1, alpha=0.85, **look([*VOTES], rule)
-            )
-        axes.set(xscale="log", xlabel=label, ylabel="Accuracy")
-        low, high = axes.get_xlim()
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
-        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-        axes.xaxis.set_minor_formatter(NullFormatter())
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    def draw(rows: pl.DataFrame, *every: Axes) -> None:
+        for axes, group in zip(every, rivals, strict=True):
+            shown = [MAJORITY, *group]
+            for rule, own in series(rows.filter(pl.col("vote").is_in(shown)).sort(cost), "vote"):
+                x, style = own[cost] * (aside(shown, rule) if cost == "n" else 1), rule_look(rule)
+                bars = errors(own, "accuracy")
+                axes.errorbar(x, own["accuracy"], bars, ls="", lw=1, alpha=0.35, c=style["color"])
+                axes.plot(x, own["accuracy"], ms=4, linewidth=1.2, **style)
+            say_if_empty(axes, "Not measurable: see the table")
+            logarithmic(axes, label)
+            axes.set(ylabel="Accuracy")
+            in_percent(axes.yaxis)
+            if axes is not every[0]:
+                axes.sharey(every[0])
+                axes.autoscale(axis="y")
 
-    figure = by_cell(table, ["accuracy", cost], draw)
-    add_legend(figure, rules, f"{points} is a point. The table has the intervals.", [*VOTES])
+    figure = by_cell(table, ["accuracy", cost], draw, len(rivals))
+    add_legend(figure, rules, f"{points} is a point. Bars: 95% intervals.", RULES, ACCENTS)
     return figure

@@ -21,6 +21,12 @@ def code(script: str, *modules: str) -> str:
     return hashlib.sha256(b"".join(sorted(_read(path)[0] for path in seen))).hexdigest()[:16]
 
 
+def assets(package: str) -> str:
+    """A hash of a package's files that are not Python, such as templates."""
+    files = sorted(path for path in (LIBRARY / package).glob("[!.]*.*") if path.suffix != ".py")
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:16]
+
+
 @cache
 def _read(path: Path) -> tuple[bytes, set[Path]]:
     """A file's hash, and the library files that it imports."""

@@ -19,6 +19,7 @@ class Recipe(NamedTuple):
 
 
 TABLES = {
+    "recommendations": Recipe("recommendations", ("pools", "chances", "vote_scores")),
     "table1": Recipe("setup", ("provenance", "pools")),
     "table2": Recipe("results", ("stats", "provenance")),
     "table3": Recipe("changes", ("scores",)),

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 import polars.selectors as cs
-from tabulate import tabulate
+
+from faithscale.tables.grid import Grid
+from faithscale.tables.latex import latex
 
 Row = Mapping[str, Any]
 Column = str | Callable[[Row], str]
@@ -16,13 +19,6 @@ Column = str | Callable[[Row], str]
 
 EMPTY = "-"
 CELL: dict[str, Column] = {"Model": "{model}", "Data set": "{dataset}"}
-LATEX = {
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    **{sign: f"${sign}$" for sign in "<>|"},
-    "\\": r"\textbackslash{}",
-    "^": r"\textasciicircum{}",
-    "~": r"\textasciitilde{}",
-}
 
 
 @dataclass(frozen=True)
@@ -34,38 +30,17 @@ class Table:
     footer: Row | None = None
     """A last row for readers. The CSV file stays tidy without it."""
 
-    def write(self, csv: Path, markdown: Path, latex: Path) -> None:
+    def write(self, csv: Path, markdown: Path, tex: Path) -> None:
         # A spreadsheet would run text that starts like a formula.
         self.data.with_columns(cs.string().str.replace(r"^(\s*[=+@-])", "'$1")).write_csv(csv)
-        markdown.write_text(self.markdown(), encoding="utf-8")
-        latex.write_text(self.latex(), encoding="utf-8")
+        markdown.write_text(self.grid.markdown(), encoding="utf-8")
+        tex.write_text(latex(self.grid), encoding="utf-8")
 
-    def markdown(self) -> str:
-        def escape(text: str) -> str:
-            return re.sub(r"[\\`*|$]|(?<![^\W_])_|<(?!0)|\](?=\()", r"\\\g<0>", text)
-
-        grid = self._grid("github", escape)
-        return "\n\n".join([f"**{self.title}**", grid, *map(escape, self._notes())]) + "\n"
-
-    def latex(self) -> str:
-        def escape(text: str) -> str:
-            return text.translate(str.maketrans(LATEX))
-
-        grid = self._grid("latex_raw", escape)
-        for rule in ("toprule", "midrule", "bottomrule"):
-            grid = grid.replace("\\hline", f"\\{rule}", 1)
-        caption = escape(" ".join([f"{self.title.split('. ', 1)[-1]}.", *self._notes()]))
-        return (
-            "% Needs \\usepackage{booktabs,adjustbox}.\n"
-            f"\\begin{{table}}\n\\centering\n\\caption{{{caption}}}\n"
-            f"\\begin{{adjustbox}}{{max width=\\linewidth}}\n{grid}\n\\end{{adjustbox}}\n"
-            "\\end{table}\n"
-        )
-
-    def _grid(self, style: str, escape: Callable[[str], str]) -> str:
+    @cached_property
+    def grid(self) -> Grid:
         rows = self.data.to_dicts() + ([dict(self.footer)] if self.footer else [])
-        cells = [[escape(_show(column, row)) for column in self.columns.values()] for row in rows]
-        return tabulate(cells, [*map(escape, self.columns)], style, disable_numparse=bool(cells))
+        cells = [[_show(column, row) for column in self.columns.values()] for row in rows]
+        return Grid(self.title, [*self.columns], cells, self._notes())
 
     def _notes(self) -> list[str]:
         """The table's own notes, then the reason for each empty cell."""

@@ -1,0 +1,56 @@
+"""Tables through pdflatex itself."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from faithscale.tables.grid import Grid
+from faithscale.tables.latex import PREAMBLE, escape, latex
+
+pytestmark = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+
+AWKWARD = [
+    r"[1] & 100% $x_1^2$ #a {b} ~ \input{c} <|> `q` " + '"q"',
+    "*starred",
+    "naïve Ångström Łódź straße Việt ǘ e\u0301",
+    "β ≤ 10 × λ → Ω − ½ … “quoted” «so»",
+    "模型 модель نموذج 🙂 \x00\x1b\u200b\u202e",
+    "".join(map(chr, range(0x21, 0x500))),
+    "a prompt, " * 400,
+    "unbroken" * 60,
+]
+
+
+def compile_cleanly(folder, tables, options=""):
+    """The log, which must tell of nothing that runs off a page."""
+    body = "\nSome text.\n".join(tables)
+    (folder / "paper.tex").write_text(
+        f"\\documentclass[{options}]{{article}}{PREAMBLE}\n"
+        f"\\begin{{document}}\n{body}\n\\typeout{{tables=\\thetable}}\\end{{document}}\n"
+    )
+    command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "-draftmode", "paper"]
+    done = subprocess.run(command, cwd=folder, capture_output=True)
+    log = (folder / "paper.log").read_text(errors="replace")
+    assert not done.returncode, re.findall(r"^!.*\n.*\n.*", log, re.M)
+    assert not re.findall(r".*(?:Overfull|Float too large|Missing character).*", log)
+    return log
+
+
+@pytest.mark.parametrize("options", ["", "12pt", "twocolumn"])
+def test_awkward_and_long_tables_compile_and_stay_on_the_page(tmp_path, options):
+    rows = [[f"model_{i // 512}", str(i), "50.0% [40.0%, 60.0%]"] for i in range(2500)]
+    grids = [
+        Grid("Table 1. 100% awkward_names", ["[A]", "B & C"], [[t, t] for t in AWKWARD], ["5%"]),
+        Grid("Long", ["Model", "N", "Accuracy"], rows, ["A note."]),
+        Grid("Wide", ["A long heading"] * 20, [["0.123 [0.10, 0.15]"] * 20], []),
+        Grid("Much to note", ["A"], [["1"]], ["model on data set, " * 900]),
+        Grid("Empty", ["A"], [], []),
+    ]
+    assert f"tables={len(grids)}" in compile_cleanly(tmp_path, map(latex, grids), options)
+    assert all(f" & {row[1]} & " in latex(grids[1]) for row in rows[::97])
+
+
+def test_what_pdflatex_can_set_is_set_and_the_rest_is_named():
+    assert escape("é β ≤ 模") == r"\'{e} $\beta$ $\le$ [U+6A21]"

@@ -1,0 +1,1 @@
+"""The report: one file that opens offline, with the recommendations and a trace browser."""

@@ -1,0 +1,41 @@
+"""Which traces the report has room for."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+ROOM = 64_000_000
+"""Bytes of traces before compression, shared equally by the cells."""
+OVERHEAD = 300
+"""Bytes that a trace takes beside its text."""
+LONGEST, SHORTENED = 200_000, 12_000
+"""Characters kept of a text: if the whole pool fits, and if it does not."""
+PLACE = ["problem_id", "sample"]
+
+
+class Selection(NamedTuple):
+    traces: pl.DataFrame
+    longest: int
+
+
+def select(traces: pl.DataFrame, room: int) -> Selection:
+    """`traces` has each one's `answer_class`, its problem's `dullness`, and the bytes of its
+    `reasoning`, `text` and `steps`.
+
+    Each problem takes turns: its first sample, one trace of each answer, the probed traces, then
+    the rest. A duller problem waits longer between turns.
+    """
+
+    def size(longest: int) -> pl.Expr:
+        texts = (pl.col(name).cast(pl.Int64).clip(0, longest) for name in ("reasoning", "text"))
+        return pl.sum_horizontal(*texts, "steps") + OVERHEAD
+
+    if traces.select(size(LONGEST).sum()).item() <= room:
+        return Selection(traces.select(PLACE), LONGEST)
+    answer = ("problem_id", "answer_class")
+    repeats = pl.col("sample") > pl.col("sample").min().over(answer)
+    rarity = -pl.len().over(answer).cast(pl.Int64) * ~repeats
+    in_turn = traces.sort(pl.col("sample") > 0, repeats, rarity, pl.col("steps") == 0, "sample")
+    turn = pl.int_range(pl.len()).over("problem_id") + 1
+    ranked = in_turn.sort(turn * pl.col("dullness"), "dullness", *PLACE)
+    return Selection(ranked.filter(size(SHORTENED).cum_sum() <= room).select(PLACE), SHORTENED)

@@ -1,0 +1,12 @@
+"""A table's CSV file, read back for figures and the report."""
+
+import polars as pl
+
+TEXT = ("model", "dataset", "note", "vote", "rival", "setting", "signal", "direction", "beta")
+
+
+def read_table(path: str) -> pl.DataFrame:
+    """Numbers become floats. The columns of `TEXT` stay text, even if empty or named like one."""
+    text = pl.read_csv(path, infer_schema=False, glob=False)
+    numbers = (own.cast(pl.Float64, strict=False) for own in text.drop(TEXT, strict=False))
+    return text.with_columns(n for n in numbers if n.null_count() == text[n.name].null_count())
