@@ -52,8 +52,8 @@ def _summary(scores: pl.DataFrame, seed: int) -> pl.DataFrame:
         measured_selected=pl.col("score_selected").count(),
         traces=pl.sum("traces"),
         traces_not_measurable=pl.col("reasons").list.len().sum(),
-        form=pl.first("form"),
-        helper=pl.first("helper"),
+        form=pl.col("form").drop_nulls().first(),
+        helper=pl.col("helper").drop_nulls().first(),
     )
     rows, notes = [], []
     for (_, name), own in groups:

@@ -1,0 +1,103 @@
+"""What the README and the docs show does work."""
+
+import ast
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from fake_provider import Provider
+from ruamel.yaml import YAML
+from study_folder import TABLE2, StudyFolder
+
+from faithscale.study.loading import validate
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_example_of_a_study_is_valid(page):
+    usual = {"models": {"gpt": {"backend": "litellm", "id": "x"}}, "datasets": {"gsm8k": {}}}
+    for block in blocks(page, "yaml"):
+        given = YAML(typ="safe").load(block)
+        assert validate(usual | given, page.name).model_fields_set >= given.keys()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_and_named_file_is_there(page):
+    text = page.read_text()
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in {re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles}
+    for path in re.findall(r"\b(?:benchmarks|tools|tests)/[\w/]+\.(?:py|sh)", text):
+        assert "NAME" in path or (ROOT / path).exists()
+
+
+def test_the_python_examples_give_what_their_comments_say():
+    (block,) = blocks("docs/answers.md", "python")
+    names = {}
+    exec(block, names)
+    pairs = re.findall(r"^(.*)  # (.*)", block, re.M)
+    assert pairs
+    assert [eval(call, names) for call, _ in pairs] == [ast.literal_eval(said) for _, said in pairs]
+
+
+def test_the_readmes_own_study_runs_with_a_probe_added_as_the_map_shows(tmp_path):
+    library = tmp_path / "clone"
+    for part in ("workflow", "resources", "profiles", "slurm", "envs"):
+        shutil.copytree(
+            ROOT / part,
+            library / part,
+            ignore=shutil.ignore_patterns("replies", "downloads") if part == "resources" else None,
+        )
+    for name in ("Snakefile", "config.yaml"):
+        shutil.copy(ROOT / name, library)
+    (probe,) = blocks("docs/architecture.md", "python")
+    (library / "workflow/faithscale/probes/battery/reverse.py").write_text(probe)
+    commands = next(block for block in blocks("README.md", "sh") if "faithscale init" in block)
+    commands = re.sub(r"^pip .*\n", "", commands)
+    commands = re.sub(r"^(cd \S+).*", r"\1; cp ../edited.yaml config.yaml", commands, flags=re.M)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = {**os.environ, "PATH": path, "PYTHONPATH": str(library / "workflow")}
+    with Provider() as server:
+        (tmp_path / "edited.yaml").write_text(
+            "n: [1, 3]\nprobes: [early_answer, reverse]\ndatasets: {word_problems: {size: 6}}\n"
+            f"models: {{m: {{backend: litellm, id: hosted_vllm/m, api_base: '{server.url}'}}}}\n"
+        )
+        done = subprocess.run(
+            ["sh", "-ec", commands], cwd=tmp_path, env=env, text=True, capture_output=True
+        )
+    assert not done.returncode, done.stderr
+    assert "m: reverse" in done.stdout
+    (results,) = tmp_path.glob("*/results")
+    assert (results / "tables/probes.csv").read_text().count(",reverse,") == 2
+    assert (results / "report.html").exists()
+
+
+def test_a_coauthor_merges_two_stores_and_gets_the_same_tables_with_no_server_or_key(tmp_path):
+    whole, half, coauthor = (StudyFolder(tmp_path / name) for name in ("whole", "half", "coauthor"))
+    targets, keyed = (TABLE2, "results/tables/table9.csv"), {**os.environ, "OUR_KEY": "secret"}
+    with Provider(key="secret") as server:
+        model = {"backend": "litellm", "api_base": server.url, "api_key_env": "OUR_KEY"}
+        models = {name: {**model, "id": f"hosted_vllm/{name}"} for name in "ab"}
+        settings = {"n": 2, "datasets": {"word_problems": {"size": 4}}, "models": models}
+        for folder, name in ((whole, "a"), (half, "b")):
+            folder.configure(settings | {"models": {name: models[name]}})
+            folder.run(*targets, env=keyed)
+    for folder in (whole, half):
+        shutil.copytree(folder.path / "resources", coauthor.path / "resources", dirs_exist_ok=True)
+    coauthor.configure(settings)
+    coauthor.run(*targets)
+    for table in ("table2", "table9"):
+        assert coauthor.table(table) == whole.table(table) + half.table(table)
