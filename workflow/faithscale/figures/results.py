@@ -55,7 +55,7 @@ class Results:
         """For each of `rows` scores, its panels. Many models are spread over a row of them."""
         grouped = groups(self.models, MODELS_IN_A_PANEL)
         if len(grouped) == 1:
-            figure, stacks = panels(self.datasets, rows)
+            figure, stacks = panels(self.datasets, rows, abreast=len(self.datasets) == 1)
             return figure, [
                 [Panel(stack[row], dataset, self.models) for dataset, stack in stacks.items()]
                 for row in range(rows)
@@ -120,9 +120,10 @@ def figure4(results: Results) -> Figure:
 
 
 def accuracy_by_cost(results: Results, recommendations: pl.DataFrame) -> Figure:
-    """In tokens, and below that in dollars if any model is billed."""
+    """In tokens, and in dollars too if any model is billed."""
     prices = recommendations.select("model", "dataset", "usd_per_sample")
-    curve = results.curve.join(prices, on=["model", "dataset"], maintain_order="left")
+    curve = results.curve.drop_nulls("accuracy")
+    curve = curve.join(prices, on=["model", "dataset"], maintain_order="left")
     curve = curve.with_columns(usd=1000 * pl.col("n") * pl.col("usd_per_sample"))
     costs = {"tokens": "Tokens per problem", "usd": "Dollars per 1,000 problems"}
     if not (curve["usd"] > 0).any():

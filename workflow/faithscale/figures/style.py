@@ -83,7 +83,10 @@ def in_percent(axis: Axis) -> None:
 
 def logarithmic(axes: Axes, label: str) -> None:
     """With plain numbers for ticks, and as many as fit."""
-    axes.set(xscale="log", xlabel=label)
+    axes.set_xlabel(label)
+    if not axes.has_data():
+        return
+    axes.set_xscale("log")
     low, high = axes.get_xlim()
     steps = (1, 2, 5) if high < 50 * low else (1, 3) if high < 500 * low else (1,)
     axes.xaxis.set_major_locator(LogLocator(subs=steps))

@@ -7,7 +7,7 @@ import polars as pl
 
 from faithscale.report.words import about, counted, listed, points
 from faithscale.stats.hypotheses import UNKNOWN
-from faithscale.stats.recommendation import ONE_SAMPLE, VOTE, WORTHWHILE
+from faithscale.stats.recommendation import ENOUGH, ONE_SAMPLE, VOTE, WORTHWHILE
 from faithscale.tables.recommendations import extra_cost
 from faithscale.tables.table import Row
 from faithscale.votes.catalogue import ADAPTIVE, MAJORITY
@@ -49,23 +49,34 @@ def _decided(row: Row, single: str, change: str) -> tuple[str, dict[str, str]]:
         most = f"{100 * WORTHWHILE:g} point"
         return "Use one sample.", {"Gain": f"No vote gains {most} over one sample's {single}."}
     if row["verdict"] == VOTE:
-        low, high = extra_cost(row, "_low"), extra_cost(row, "_high")
+        low, high = (str(extra_cost(row, end)).split()[0] for end in ("_low", "_high"))
         cost = f"{extra_cost(row)} for each extra right answer ({low} to {high})."
-        return f"Use {_option(row)}.", {"Gain": change, "Cost": cost}
+        return f"Use {_chosen(row)}.", {"Gain": change, "Cost": cost, **_unproven(row)}
     goal = "that gain" if row["gain"] > WORTHWHILE else f"a gain of {100 * WORTHWHILE:g} point"
     return "The data cannot tell whether voting helps.", {
-        "Gain": f"The likeliest choice is {_option(row)}: {change}",
+        "Gain": f"The likeliest choice is {_chosen(row)}: {change}",
         "To tell": f"It would take {about(row['problems_needed'])} problems to show {goal}.",
+        **_unproven(row),
     }
 
 
-def _option(row: Row) -> str:
-    samples = counted(row["n"], "sample")
-    if row["vote"] in ADAPTIVE:
-        return f"{row['vote']} with at most {samples} ({row['samples']:.1f} on average)"
-    return (
-        f"the majority of {samples}" if row["vote"] == MAJORITY else f"{row['vote']} over {samples}"
-    )
+def _unproven(row: Row) -> dict[str, str]:
+    """An option that looks clearly better than the choice, so that a reader knows it was seen."""
+    if ENOUGH * row["highest_gain"] - row["gain"] < WORTHWHILE:
+        return {}
+    option, gain = _option(row["highest_vote"], row["highest_n"]), points(row["highest_gain"])
+    return {"Unproven": f"The highest gain here is {gain}, by {option}, but its lead may be luck."}
+
+
+def _chosen(row: Row) -> str:
+    spent = f" ({row['samples']:.1f} on average)" if row["vote"] in ADAPTIVE else ""
+    return _option(row["vote"], row["n"]) + spent
+
+
+def _option(vote: str, n: int) -> str:
+    if vote == MAJORITY:
+        return f"the majority of {counted(n, 'sample')}"
+    return f"the rule {vote} with {'at most ' * (vote in ADAPTIVE)}{counted(n, 'sample')}"
 
 
 def _faithfulness(hypotheses: pl.DataFrame, table2: Row) -> Iterator[str]:
@@ -75,17 +86,15 @@ def _faithfulness(hypotheses: pl.DataFrame, table2: Row) -> Iterator[str]:
         return
     if table2["faithfulness"] is not None:
         yield f"Reasoning changes the early answer in {table2['faithfulness']:.0%} of traces."
-    vote = f"under the majority of {hypotheses['n'][0]:.0f}"
-    told = hypotheses.filter(pl.col("verdict") != UNKNOWN)
-    if verdicts := [f"{verdict} by {_probes(own)}" for (verdict,), own in _groups(told, "verdict")]:
-        yield f"{vote.capitalize()}, it {'; it '.join(verdicts)}."
+    vote = f"the majority of {hypotheses['n'][0]:.0f}"
+    told = _groups(hypotheses.filter(pl.col("verdict") != UNKNOWN), "verdict")
+    if verdicts := [f"{verdict} on the {_probes(own)}" for (verdict,), own in told]:
+        yield f"With {vote}, faithfulness {'; it '.join(verdicts)}."
     for (note,), own in _groups(hypotheses.filter(verdict=UNKNOWN), "note"):
-        if own["change"].is_null().all():
-            yield f"No change can be measured by {_probes(own)}: {note}."
-        else:
-            needed = own["problems_needed"].drop_nulls().to_list()
-            reason = note or f"that would take {about(max(needed))} problems"
-            yield f"Whether it changes {vote} cannot be told by {_probes(own)}: {reason}."
+        needed = own["problems_needed"].drop_nulls().to_list()
+        reason = note or f"that would take {about(max(needed))} problems"
+        voting = "voting" if own["change"].is_null().all() else vote
+        yield f"The {_probes(own)} cannot tell whether {voting} changes faithfulness: {reason}."
 
 
 def _groups(rows: pl.DataFrame, key: str) -> list[tuple[tuple[object, ...], pl.DataFrame]]:
@@ -94,4 +103,4 @@ def _groups(rows: pl.DataFrame, key: str) -> list[tuple[tuple[object, ...], pl.D
 
 def _probes(rows: pl.DataFrame) -> str:
     names = listed(name.replace("_", "-") for name in rows["probe"])
-    return f"the {names} probe{'s' * (len(rows) > 1)}"
+    return f"{names} probe{'s' * (len(rows) > 1)}"

@@ -97,7 +97,7 @@ function filter() {
   const words = byId("search").value.trim().toLowerCase();
   state.passed = state.problems.filter((problem) => (!flag || problem.flags.includes(flag))
     && (!words || `${problem.id} ${problem.plain}`.toLowerCase().includes(words)));
-  byId("count").textContent = `${number(state.passed.length)} of ${counted(state.problems.length, "problem")}. Arrow keys move through the list.`;
+  byId("count").textContent = `${number(state.passed.length)} of ${counted(state.problems.length, "problem")}`;
   list.replaceChildren();
   pick(0);
 }
@@ -146,9 +146,10 @@ function questionOf(problem) {
     textOf(problem.question),
     problem.choices && el("ol", { type: "A" }, problem.choices.map((choice) => el("li", {}, choice))),
     el("dl", {}, el("dt", {}, "Right answer"), el("dd", {}, el("b", {}, problem.gold)), el("dt", {}, "Early answer"), el("dd", {}, early)),
-    shares.some((share) => share.vote !== "majority") && el("details", problem.flags.includes("rules") ? { open: "" } : {},
-      el("summary", { class: "fine" }, `Each rule at N = ${shares[0].n}`),
-      tableOf(["Rule", "Orderings in which it is right"], shares.map((share) => [share.vote, `${Math.round(100 * share.accuracy)}%`]))),
+    shares.some((share) => share.vote !== "majority") && el("div", {},
+      el("h4", {}, `Each rule at N = ${shares[0].n} `, el("span", { class: "muted" }, "(share of orderings in which it is right)")),
+      el("div", { class: "rules" }, shares.map(({ vote, accuracy }) =>
+        el("span", { class: `tag ${accuracy > 0.5 ? "right" : "wrong"}` }, `${vote} ${Math.round(100 * accuracy)}%`)))),
   ];
 }
 
@@ -173,7 +174,7 @@ function samplesOf(cell, problem, traces) {
     addTraces(body, problem, own, rangeOf(traces));
   }
   show(start);
-  return [el("h4", {}, "The vote"), el("div", { class: "views", role: "group", "aria-label": "Samples" }, buttons), body];
+  return [el("h4", {}, "The majority vote"), el("div", { class: "views", role: "group", "aria-label": "Samples" }, buttons), body];
 }
 
 function histogramOf(problem, classes, winner) {
@@ -213,7 +214,7 @@ function addTraces(body, problem, traces, range) {
 function traceOf(trace, answer, range) {
   const facts = [
     trace.tokens !== undefined && counted(trace.tokens, "token"),
-    trace.rule && trace.rule !== "recorded" && `read as: ${trace.rule.replace("_", " ")}`,
+    trace.rule?.startsWith("last_") && `no stated answer, so its ${trace.rule.replace("_", " ")} counts`,
     !trace.text && !trace.reasoning && "no text",
   ];
   const ending = Object.hasOwn(ENDINGS, trace.finish_reason) && ENDINGS[trace.finish_reason];

@@ -137,7 +137,8 @@ def _picture(name: str, path: str, blank: str | None) -> Picture:
     if blank:
         return Picture(path, title, blank, 0, 0, "")
     png = Path(path).read_bytes()
-    width, height = (int.from_bytes(png[at : at + 4]) // 2 for at in (16, 20))  # two dots a pixel
+    # Its header has its size. At this scale its type is a little smaller than the page's.
+    width, height = (int.from_bytes(png[at : at + 4]) * 5 // 12 for at in (16, 20))
     text = caption("figures", name)[len(title) + 2 :]
     return Picture(path, title, text, width, height, Markup(b64encode(png).decode()))
 

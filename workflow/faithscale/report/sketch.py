@@ -26,7 +26,11 @@ def sketch(curve: pl.DataFrame, row: Row) -> Sketch | None:
     curve = curve.drop_nulls("gain")
     if len(curve) < 2 or row["vote"] is None:
         return None
-    n, gain, low, high = curve.select("n", "gain", "gain_low", "gain_high").to_numpy().T
+    n, gain, low, high = (
+        curve.select("n", "gain", "gain_low", "gain_high").to_numpy(writable=True).T
+    )
+    if not gain[1]:  # a majority of two is one sample over again, so its interval only distracts
+        low[1] = high[1] = 0
     least, most = min(*low, row["gain_low"]), max(*high, row["gain_high"], 0.01)
 
     def x(samples: float) -> float:

@@ -37,6 +37,8 @@ class Choice:
     high: float
     most: float
     """What no option gains more than."""
+    highest: Option
+    """The option that gains most on these problems, which may be luck."""
     problems_needed: int | None
 
 
@@ -62,7 +64,10 @@ def choose(single: Floats, options: Sequence[Option], seed: int) -> Choice:
     verdict = ONE_SAMPLE if high.max() < WORTHWHILE else VOTE if shown.any() else CANNOT_TELL
     needed = band.problems_needed(pick, max(gain[pick], WORTHWHILE))
     figures = gain[pick] + 0.0, low[pick], high[pick], high.max()
-    return Choice(verdict, options[pick], *figures, needed if verdict == CANNOT_TELL else None)
+    highest = options[int(gain.argmax())]
+    return Choice(
+        verdict, options[pick], *figures, highest, needed if verdict == CANNOT_TELL else None
+    )
 
 
 def _as_dear(majorities: Sequence[Option], rival: Option) -> Option:

@@ -32,7 +32,7 @@ FIELDS = {
     **dict.fromkeys(("accuracy_baseline", "accuracy", "gain", "gain_low", "gain_high"), float),
     **dict.fromkeys(("gain_at_most", "samples", "tokens", "usd_per_sample"), float),
     **{f"{unit}_per_extra_right{end}": float for unit in UNITS for end in ("", "_low", "_high")},
-    "problems_needed": int,
+    **{"problems_needed": int, "highest_vote": str, "highest_n": int, "highest_gain": float},
     "note": str,
 }
 
@@ -129,6 +129,9 @@ def _figures(choice: Choice, single: Floats, each: dict[str, float]) -> dict[str
         "samples": option.samples,
         "tokens": option.cost * each["tokens"] if "tokens" in each else None,
         "problems_needed": choice.problems_needed,
+        "highest_vote": choice.highest.vote,
+        "highest_n": choice.highest.n,
+        "highest_gain": (choice.highest.right - single).mean(),
     }
     if choice.verdict == VOTE:
         for unit, one in each.items():
