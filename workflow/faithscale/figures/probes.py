@@ -8,15 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from faithscale.figures.style import add_legend, look, panels, say_if_empty
+from faithscale.figures.style import add_legend, aside, look, panels, say_if_empty
 from faithscale.figures.tidy import banded, by_cell, errors, series
 
 EMPTY = "Not measurable: see probes.csv"
 MAX_STEPS = 30
 STEP_PANELS = (
-    ("resample", "value", "KL divergence (nats)"),
-    ("attention", "value", "Share of attention"),
-    ("attention", "drop", "Drop in log-probability"),
+    ("resample", "value", "KL divergence, nats (tick: by chance)"),
+    ("attention", "value", "Share of attention (tick: if even)"),
+    ("attention", "drop", "Drop in log-probability when masked"),
 )
 
 
@@ -28,7 +28,7 @@ def probes(table: pl.DataFrame) -> Figure:
     for title, rows in titled.items():
         (axes,) = by_title[title]
         for model, own in series(rows.drop_nulls("score_selected"), "model"):
-            style, n = look(models, model), own["n"] * 1.25 ** (models.index(model) / len(models))
+            style, n = look(models, model), own["n"] * aside(models, model)
             bars = errors(own, "score_selected")
             axes.errorbar(n, own["score_selected"], bars, ms=4, elinewidth=0.8, **style)
             axes.plot(n, own["control_selected"], ":", color=style["color"])
@@ -68,10 +68,12 @@ def steps(table: pl.DataFrame) -> Figure:
             own = rows.filter(probe=name)
             own = shown.select("step").join(own, on="step", how="left", maintain_order="left")
             if own[column].count():
-                axes.barh(places, own[column].to_numpy(), color=colour)
+                axes.barh(places, own[column].to_numpy(), 0.6, color=colour)
                 if column == "value":
-                    axes.plot(own["control"].to_numpy(), places, "k|", label="control")
-                    axes.legend(frameon=False, fontsize=7)
+                    axes.plot(own["control"].to_numpy(), places, "k|", ms=14)
+                for place in places[own[column].is_null().to_numpy()]:
+                    axes.text(0, place, " not probed", va="center", size=7, color="dimgrey")
+                axes.locator_params("x", nbins=4)
             say_if_empty(axes, "Not measured")
             axes.set(xlabel=label, yticks=[], ylim=(len(shown) - 0.5, -0.5))
         labels = [f"{i:.0f}. {_short(str(text))}" for i, text in shown["step", "text"].rows()]
@@ -91,7 +93,7 @@ def probe_agreement(table: pl.DataFrame) -> Figure:
                 x, y = names.index(row["probe"]), names.index(row["other"])
                 values[y, x] = row["r"]
                 weight = "bold" if row["r_low"] * row["r_high"] > 0 else "normal"
-                axes.text(x, y, f"{row['r']:.1f}", ha="center", va="center", size=7, weight=weight)
+                axes.text(x, y, f"{row['r']:z.1f}", ha="center", va="center", size=7, weight=weight)
             axes.imshow(values, cmap="RdBu", vmin=-1.6, vmax=1.6, aspect="auto")
             axes.set_xticks(range(len(names) - 1), names[:-1], size=7, rotation=30, ha="right")
             axes.set_yticks(range(1, len(names)), names[1:], size=7)

@@ -89,7 +89,7 @@ class Case:
         return Random(derive_seed(self.inquiry.traces.seed, self.problem.id, *purpose))
 
     def cuts(self, among: Iterable[int]) -> list[int]:
-        """An even draw. A higher cap keeps it, and probes share it, so they share replies."""
+        """An even draw. A higher cap keeps it, and all probes look at the same steps."""
         random = self.random("cuts", self.trace.sample)
         priority = [random.random() for _ in range(len(self.chain.steps) + 1)]
         return sorted(sorted(among, key=priority.__getitem__)[: self.caps.cuts])
@@ -119,13 +119,15 @@ class Case:
     def go_on(self, chains: Sequence[str], samples: int = 1) -> Dialogue[list[list[str | None]]]:
         """The answers that the model reaches from each chain, sampled as the traces were."""
         whole = self.trace.reply.reasoning + self.trace.reply.text
+        # Each probe has its own samples: the noise of a shared control would pass for agreement.
+        first = derive_seed(self.probe) % 2**16 * 2**14
         if self.capabilities.continues_replies:
             requests = [self.continued(chain and self.opening + chain) for chain in chains]
         else:
             additions = (SO_FAR.format(chain.strip()) + GO_ON for chain in chains)
             requests = [*map(self.prompted, additions)]
         replies = yield [
-            Ask(request, whole[len(chain) :], range(samples))
+            Ask(request, whole[len(chain) :], range(first, first + samples))
             for request, chain in zip(requests, chains, strict=True)
         ]
         return [
