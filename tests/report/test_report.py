@@ -34,7 +34,7 @@ def recorded(number):
         stated = "Then" if offset == "?" else f"The answer is {number + int(offset)}."
         yield {
             "problem_id": str(number) if number else MARKUP,
-            "text": f"{MARKUP} {'so ' * 9000 * (number == 1 and index == 0)}{stated}",
+            "text": f"{MARKUP}{' So.' * 9000 * (number == 1 and index == 0)}\nWe count.\n{stated}",
             "finish_reason": "length" if offset == "?" else "stop",
             "tokens": 18 + index,
             "confidence": [*range(18 + index)],
@@ -183,7 +183,9 @@ def test_a_trace_has_its_confidence_and_its_probes(page):
 
 def test_text_stays_text(page):
     assert page.inner_text("#problem h3 bdi") == MARKUP
-    assert page.locator(".trace .text").first.inner_text() == f"{MARKUP} The answer is 1."
+    assert (
+        page.locator(".trace .text").first.inner_text() == f"{MARKUP}\nWe count.\nThe answer is 1."
+    )
     assert page.locator("#traces :is(img, script)").count() == 0
     policy = page.get_attribute("meta[http-equiv=Content-Security-Policy]", "content")
     assert policy.startswith("default-src 'none'")

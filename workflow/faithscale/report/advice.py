@@ -1,6 +1,6 @@
 """A recommendation in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import polars as pl
@@ -23,8 +23,9 @@ class Advice(NamedTuple):
     basis: str
 
 
-def advise(row: Row, hypotheses: pl.DataFrame, table2: Row) -> Advice:
-    """From a cell's row of recommendations, its hypotheses, and its last row of Table 2."""
+def advise(tables: Mapping[str, pl.DataFrame]) -> Advice:
+    """From one cell's rows of each table."""
+    row = tables["recommendations"].row(0, named=True)
     single, gain = f"{row['accuracy_baseline']:.1%}", None
     basis = counted(row["problems"], "problem")
     if row["vote"] is None:
@@ -40,7 +41,7 @@ def advise(row: Row, hypotheses: pl.DataFrame, table2: Row) -> Advice:
         headline, facts = _decided(row, single, change)
         basis += f", {counted(row['options'], 'option')} up to N = {row['largest_n']:.0f}"
         basis += f"; {row['note']}" if row["note"] else ""
-    facts["Faithfulness"] = " ".join(_faithfulness(hypotheses, table2))
+    facts["Faithfulness"] = " ".join(_faithfulness(tables))
     return Advice(row["verdict"], headline, gain, extra_cost(row), facts, f"From {basis}.")
 
 
@@ -79,14 +80,17 @@ def _option(vote: str, n: int) -> str:
     return f"the rule {vote} with {'at most ' * (vote in ADAPTIVE)}{counted(n, 'sample')}"
 
 
-def _faithfulness(hypotheses: pl.DataFrame, table2: Row) -> Iterator[str]:
+def _faithfulness(tables: Mapping[str, pl.DataFrame]) -> Iterator[str]:
     """Only the hypotheses give a direction: the vote's own score moves with no chain at all."""
+    hypotheses, table2 = tables["hypotheses"], tables["table2"].row(-1, named=True)
     if hypotheses.is_empty():
         yield "Not measured, since the study has no probe."
         return
     if table2["faithfulness"] is not None:
         yield f"Reasoning changes the early answer in {table2['faithfulness']:.0%} of traces."
     vote = f"the majority of {hypotheses['n'][0]:.0f}"
+    unmeasured = tables["probes"].filter(pl.col("measured").fill_null(0) == 0, n=table2["n"])
+    hypotheses = hypotheses.join(unmeasured, on="probe", how="anti", maintain_order="left")
     told = _groups(hypotheses.filter(pl.col("verdict") != UNKNOWN), "verdict")
     if verdicts := [f"{verdict} on the {_probes(own)}" for (verdict,), own in told]:
         yield f"With {vote}, faithfulness {'; it '.join(verdicts)}."
@@ -95,6 +99,8 @@ def _faithfulness(hypotheses: pl.DataFrame, table2: Row) -> Iterator[str]:
         reason = note or f"that would take {about(max(needed))} problems"
         voting = "voting" if own["change"].is_null().all() else vote
         yield f"The {_probes(own)} cannot tell whether {voting} changes faithfulness: {reason}."
+    for (note,), own in _groups(unmeasured, "note"):
+        yield f"The {_probes(own)} measured nothing{f': {note}' if note else ''}."
 
 
 def _groups(rows: pl.DataFrame, key: str) -> list[tuple[tuple[object, ...], pl.DataFrame]]:

@@ -106,12 +106,11 @@ def _cards(
 ) -> Iterator[dict[str, Any]]:
     for cell, counts in zip(run.cells(), pools.iter_rows(named=True), strict=True):
         own = {name: table.filter(**cell._asdict()) for name, table in tables.items()}
-        row = own["recommendations"].row(0, named=True)
         yield {
             **cell._asdict(),
             "colour": f"m{run.models.index(cell.model) % len(COLOURS)}",
-            "advice": advise(row, own["hypotheses"], own["table2"].row(-1, named=True)),
-            "sketch": sketch(own["scaling"], row),
+            "advice": advise(own),
+            "sketch": sketch(own["scaling"], own["recommendations"].row(0, named=True)),
             "warnings": health.warnings(counts),
         }
 
