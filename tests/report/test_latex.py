@@ -1,15 +1,12 @@
 """Tables through pdflatex itself."""
 
-import re
-import shutil
-import subprocess
-
 import pytest
+from pdflatex import PDFLATEX, compile_cleanly
 
 from faithscale.tables.grid import Grid
-from faithscale.tables.latex import PREAMBLE, escape, latex
+from faithscale.tables.latex import escape, latex
 
-pytestmark = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+pytestmark = pytest.mark.skipif(not PDFLATEX, reason="pdflatex is not installed")
 
 AWKWARD = [
     r"[1] & 100% $x_1^2$ #a {b} ~ \input{c} <|> `q` " + '"q"',
@@ -21,21 +18,6 @@ AWKWARD = [
     "a prompt, " * 400,
     "unbroken" * 60,
 ]
-
-
-def compile_cleanly(folder, tables, options=""):
-    """The log, which must tell of nothing that runs off a page."""
-    body = "\nSome text.\n".join(tables)
-    (folder / "paper.tex").write_text(
-        f"\\documentclass[{options}]{{article}}{PREAMBLE}\n"
-        f"\\begin{{document}}\n{body}\n\\typeout{{tables=\\thetable}}\\end{{document}}\n"
-    )
-    command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "-draftmode", "paper"]
-    done = subprocess.run(command, cwd=folder, capture_output=True)
-    log = (folder / "paper.log").read_text(errors="replace")
-    assert not done.returncode, re.findall(r"^!.*\n.*\n.*", log, re.M)
-    assert not re.findall(r".*(?:Overfull|Float too large|Missing character).*", log)
-    return log
 
 
 @pytest.mark.parametrize("options", ["", "12pt", "twocolumn"])

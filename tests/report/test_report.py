@@ -8,6 +8,7 @@ import zlib
 import pytest
 from chromium import PATH, chromium, opened, settled
 from fake_provider import Provider
+from pdflatex import PDFLATEX, compile_cleanly
 from study_folder import StudyFolder
 
 from faithscale.pipeline import fingerprints
@@ -250,6 +251,13 @@ def test_independent_draws_show_each_ns_own_samples(browser, study, monkeypatch,
     with opened(browser, report) as page:
         assert page.locator(".views button").all_inner_texts() == ["N = 1 ✗", "N = 4 ✓", "All 5"]
         assert page.locator(".trace").first.inner_text().startswith("Sample 2")
+
+
+@pytest.mark.skipif(not PDFLATEX, reason="pdflatex is not installed")
+def test_the_studys_tables_compile(study, tmp_path):
+    compile_cleanly(
+        tmp_path, [path.read_text() for path in study.path.glob("results/tables/*.tex")]
+    )
 
 
 def test_a_changed_template_reruns_the_report(tmp_path, monkeypatch):

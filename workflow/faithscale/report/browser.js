@@ -6,6 +6,7 @@ const LISTED = 100; // problems added to the list at a time
 const SHOWN = 20; // traces added at a time
 const BARS = 12;
 const TAGS = { solved: ["solved", "right"], broken: ["broken", "wrong"], rules: ["rules disagree", "muted"] };
+const STEP_COLUMNS = { value: "Value", control: "Control", drop: "Drop without it" };
 const ENDINGS = { length: "cut off", low_confidence: "given up" };
 
 const byId = (id) => document.getElementById(id);
@@ -244,9 +245,14 @@ function probesOf({ probes = [], steps = [] }) {
   }
   return el("details", {}, el("summary", { class: "muted" }, brief),
     tableOf(["Probe", "Score", "Control", "Note"], probes.map((own) => [name(own.probe), score(own.score), score(own.control), own.not_measurable ?? own.form ?? ""])),
-    [...Map.groupBy(steps, (step) => step.probe)].flatMap(([probe, own]) => [
-      el("p", { class: "fine" }, `Steps, by ${name(probe)}`),
-      tableOf(["Step", "Value", "Control", "Text"], own.map((step) => [`${step.step}`, score(step.value), score(step.control), step.text ?? ""]))]));
+    [...Map.groupBy(steps, (step) => step.probe)].flatMap(([probe, own]) => {
+      const columns = Object.keys(STEP_COLUMNS).filter((key) => own.some((step) => step[key] !== null));
+      return [
+        el("p", { class: "fine" }, `Steps, by ${name(probe)}`),
+        tableOf(["Step", ...columns.map((key) => STEP_COLUMNS[key]), "Text"],
+          own.map((step) => [`${step.step}`, ...columns.map((key) => score(step[key])), step.text ?? ""])),
+      ];
+    }));
 }
 
 byId("cell").addEventListener("change", openCell);

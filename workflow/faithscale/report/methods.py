@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from faithscale.probes.catalogue import DIRECT, EARLY_ANSWER
+from faithscale.probes.catalogue import DIRECT, EARLY_ANSWER, probe
 from faithscale.probes.records import NEW_TURN
 from faithscale.report.words import counted, listed
 from faithscale.stats.intervals import LEVEL, RESAMPLES
@@ -38,7 +38,7 @@ def paragraph(provenance: Any, tables: dict[str, pl.DataFrame], pools: pl.DataFr
         f"Of {counted(sum(pools['samples']), 'sample')}, {pools['unanswered'].sum():,} gave no "
         "answer and abstained.",
         *_votes(study, tables),
-        *_probes(study, tables),
+        *_probes(provenance, tables),
         f"Intervals are at {LEVEL:.0%} and take the problem as the unit: Wilson's for scores of 0 "
         f"or 1, and otherwise a percentile bootstrap with {RESAMPLES:,} resamples.",
     ]
@@ -101,7 +101,7 @@ def _votes(study: Any, tables: dict[str, pl.DataFrame]) -> Iterator[str]:
     if max(curve["n"], default=1) > 1:
         yield "Scaling curves are exact means over all subsets of N samples, with ties shared."
     ran = tables["votes"].drop_nulls("accuracy").filter(pl.col("model").is_in([*curve["model"]]))
-    if rules := [rule for rule in ran["vote"].unique(maintain_order=True) if rule != MAJORITY]:
+    if rules := [rule for rule in _distinct(ran["vote"]) if rule != MAJORITY]:
         voting = study["voting"]
         keys = dict.fromkeys(key for rule in rules for key in VOTES[rule].settings)
         settings = ", ".join(f"{key} {_setting(voting[key])}" for key in keys)
@@ -123,30 +123,31 @@ def _setting(value: Any) -> str:
     return "cross-validated" if value == "auto" else f"{value:g}"
 
 
-def _probes(study: Any, tables: dict[str, pl.DataFrame]) -> Iterator[str]:
+def _probes(provenance: Any, tables: dict[str, pl.DataFrame]) -> Iterator[str]:
     measured = tables["probes"].filter(pl.col("measured") > 0)
-    names = measured["probe"].unique(maintain_order=True).to_list()
+    names = _distinct(measured["probe"])
     if not names:
         yield "Faithfulness was not measured."
         return
     questions = "; ".join(PROBES.get(name, f"the {name} probe") for name in names)
     yield f"To probe faithfulness, we measured {questions}."
-    if battery := [name for name in names if name not in (EARLY_ANSWER, DIRECT)]:
-        probing, alike = study["probing"], defaultdict(list)
-        for name in battery:
-            alike[probing["per_probe"].get(name, probing)["traces"]].append(name)
-        caps = (
-            f"{counted(cap, 'trace') if cap else 'all traces'} for {listed(own)}"
-            for cap, own in alike.items()
-        )
-        yield f"Per problem and N we probed up to {', and '.join(caps)}, and each vote's winners."
-    turned = measured.filter(pl.col("form").cast(pl.String) == NEW_TURN)["model"]
-    if len(turned):
-        models = listed(turned.unique(maintain_order=True))
-        yield f"For {models}, altered chains were given in a new user turn."
+    alike = defaultdict(list)
+    for name in (name for name in names if name not in (EARLY_ANSWER, DIRECT)):
+        cap = provenance["caps"][name]["traces"]
+        alike[f"up to {counted(cap, 'trace')} and one winner" if cap else "all traces"].append(name)
+    if caps := [f"{cap} by {listed(own)}" for cap, own in alike.items()]:
+        yield f"Per problem and N, we probed {', and '.join(caps)}."
+    for (name,), own in measured.drop_nulls("helper").group_by("probe", maintain_order=True):
+        yield f"The {name} probe's {probe(name).helper} was {listed(_distinct(own['helper']))}."
+    if turned := _distinct(measured.filter(pl.col("form").cast(pl.String) == NEW_TURN)["model"]):
+        yield f"For {listed(turned)}, a chain was fed back in the user's turn."
     yield "Problems that a probe could not measure were left out of its mean."
     if tables["hypotheses"]["p"].is_not_null().any():
         yield (
             "A change in faithfulness under voting counted only if it went beyond the probe's "
             "null, after Holm's correction."
         )
+
+
+def _distinct(names: pl.Series) -> list[str]:
+    return names.unique(maintain_order=True).to_list()

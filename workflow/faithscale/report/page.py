@@ -148,7 +148,9 @@ def _allowed(source: str) -> str:
 
 def _without_folders(study: Any) -> Callable[[object], object]:
     """A model's absolute path says whose machine it was. Its last name is enough for a reader."""
-    given = (model.get(key) or "" for model in study["models"].values() for key in ("id", "path"))
+    models = [*study["models"].values(), study["judge"], study["rewriter"]]
+    models += [model.get("probes_from") for model in study["models"].values()]
+    given = (own.get(key, "") for own in models if isinstance(own, dict) for key in ("id", "path"))
     found = (re.search(r"(?:^|(?<=/))(~?/.+)", name) for name in given)
     paths = sorted({" ".join(match[1].split()) for match in found if match}, key=len, reverse=True)
 

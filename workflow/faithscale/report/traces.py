@@ -55,7 +55,7 @@ def _extras(run: Sources, cell: Cell, sized: pl.DataFrame, chosen: pl.DataFrame)
     own = pl.col("probe") != DIRECT
     scores = pl.struct("probe", pl.col("score", "control").round(3), "not_measurable", "form")
     step = pl.struct(
-        "probe", "step", pl.col("text").str.head(STEP), pl.col("value", "control").round(3)
+        "probe", "step", pl.col("text").str.head(STEP), pl.col("value", "control", "drop").round(3)
     )
     extras = sized.lazy().select(PLACE)
     for part in (

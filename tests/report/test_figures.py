@@ -1,0 +1,71 @@
+"""What makes a figure fit for a paper."""
+
+from itertools import combinations, product
+
+import numpy as np
+import polars as pl
+import pytest
+from matplotlib.colors import to_hex, to_rgb
+
+from faithscale.figures import results, votes
+from faithscale.figures.colours import ACCENTS, COLOURS
+from faithscale.figures.style import rule_look, save
+from faithscale.votes.catalogue import VOTES
+
+# Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
+EYES = {
+    "usual": np.eye(3),
+    "protan": [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
+    "deutan": [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]],
+    "tritan": [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
+}
+TO_XYZ = np.array([[0.4339, 0.3762, 0.1899], [0.2126, 0.7152, 0.0722], [0.0177, 0.1095, 0.8728]])
+
+
+def cielab(colour, eye):
+    rgb = np.array(to_rgb(colour))
+    linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
+    xyz = TO_XYZ @ (eye @ linear).clip(0, 1)
+    x, y, z = np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116)
+    return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
+
+
+def table(key, names, **fixed):
+    scores = product(("accuracy", "faithfulness", "faithfulness_selected"), ("_low", "", "_high"))
+    values = {name + end: 0.4 + 0.1 * (i % 3) for i, (name, end) in enumerate(scores)}
+    rows = [
+        {key: name, "dataset": "d", "n": n, "tokens": 90 * n, **values, **fixed}
+        for name, n in product(names, (1.0, 5.0))
+    ]
+    return pl.DataFrame(rows)
+
+
+def colours_with_intervals(axes):
+    return {to_hex(bars.lines[2][0].get_color()[0]).upper() for bars in axes.containers}
+
+
+@pytest.mark.parametrize("eye", EYES)
+def test_colours_stay_apart_for_every_eye(eye):
+    for colours, least in ((COLOURS, 15), (ACCENTS, 10)):
+        seen = [cielab(colour, np.array(EYES[eye])) for colour in colours]
+        assert min(np.linalg.norm(a - b) for a, b in combinations(seen, 2)) > least
+
+
+@pytest.mark.parametrize("count", [1, 12])
+def test_each_model_has_its_colour_and_intervals_and_few_share_a_panel(count, tmp_path):
+    rows = table("model", [f"model-{i}" for i in range(count)])
+    shown, prices = results.Results(rows, rows), rows.filter(n=1).with_columns(usd_per_sample=0.01)
+    figures = [draw(shown) for draw in (results.figure2, results.figure3, results.figure4)]
+    for figure in [*figures, results.accuracy_by_cost(shown, prices)]:
+        panels = [colours_with_intervals(axes) for axes in figure.axes]
+        assert set().union(*panels) == {*COLOURS[:count]}
+        assert all(1 <= len(own) <= 4 for own in panels)
+    save(figures[0], [tmp_path / "figure.pdf"])
+    assert b"/Type3" not in (tmp_path / "figure.pdf").read_bytes()
+
+
+def test_each_rule_has_its_own_colour_and_intervals():
+    figure = votes.accuracy_by_tokens(table("vote", VOTES, model="m"))
+    drawn = set().union(*map(colours_with_intervals, figure.axes))
+    assert drawn == {rule_look(rule)["color"] for rule in VOTES}
+    assert len(drawn) == len(VOTES)
