@@ -9,9 +9,9 @@ rule write_report:
     """Put the recommendations, figures, tables and a trace browser into one offline file."""
     input:
         [RUN.files(kind) for kind in REPORTED],
-        tables=expand(TABLE + ".csv", table=default_tables(study)),
+        tables=expand("results/tables/{table}.csv", table=default_tables(study)),
         grids=expand(GRID, table=default_tables(study)),
-        figures=expand(FIGURE + ".png", figure=FIGURES + default_figures(study)),
+        figures=expand("results/figures/{figure}.png", figure=FIGURES + default_figures(study)),
     output:
         report(
             REPORT,

@@ -1,4 +1,3 @@
-TABLE, FIGURE = "results/tables/{table}", "results/figures/{figure}"
 GRID = "results/grids/{table}.json"
 CAPTION = "../captions/result.rst"
 STUDY_LAYOUT = dict(
@@ -50,9 +49,9 @@ rule write_table:
             path for kind in RECIPES[wildcards.table].inputs for path in RUN.files(kind)
         ],
     output:
-        report(TABLE + ".csv", **AS_TABLE),
-        TABLE + ".md",
-        TABLE + ".tex",
+        report("results/tables/{table}.csv", **AS_TABLE),
+        "results/tables/{table}.md",
+        "results/tables/{table}.tex",
         GRID,
     log:
         "results/logs/tables/{table}.log",
@@ -76,8 +75,8 @@ rule draw_stages:
     input:
         provenance=PATHS["provenance"],
     output:
-        report(FIGURE + ".png", **AS_FIGURE),
-        FIGURE + ".pdf",
+        report("results/figures/{figure}.png", **AS_FIGURE),
+        "results/figures/{figure}.pdf",
     log:
         "results/logs/figures/{figure}.log",
     wildcard_constraints:
@@ -100,8 +99,8 @@ rule draw_results:
         prices=lambda wildcards: ["results/tables/recommendations.csv"]
         * (wildcards.figure == "accuracy_by_cost"),
     output:
-        report(FIGURE + ".png", **AS_FIGURE),
-        FIGURE + ".pdf",
+        report("results/figures/{figure}.png", **AS_FIGURE),
+        "results/figures/{figure}.pdf",
     log:
         "results/logs/figures/{figure}.log",
     wildcard_constraints:
@@ -121,8 +120,8 @@ rule draw_table:
     input:
         table=lambda wildcards: f"results/tables/{DRAWN_FROM[wildcards.figure]}.csv",
     output:
-        report(FIGURE + ".png", **AS_FIGURE),
-        FIGURE + ".pdf",
+        report("results/figures/{figure}.png", **AS_FIGURE),
+        "results/figures/{figure}.pdf",
     log:
         "results/logs/figures/{figure}.log",
     wildcard_constraints:

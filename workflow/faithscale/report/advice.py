@@ -1,16 +1,18 @@
 """A recommendation in plain words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import polars as pl
 
 from faithscale.report.words import about, counted, listed, points
-from faithscale.stats.hypotheses import UNKNOWN
-from faithscale.stats.recommendation import ENOUGH, ONE_SAMPLE, VOTE, WORTHWHILE
+from faithscale.stats.recommendation import CANNOT_TELL, ENOUGH, ONE_SAMPLE, VOTE, WORTHWHILE
 from faithscale.tables.recommendations import extra_cost
 from faithscale.tables.table import Row
 from faithscale.votes.catalogue import ADAPTIVE, MAJORITY
+
+NEAR_THE_END = 0.75
+"""A choice with this share of the largest N was made where the curve had not levelled off."""
 
 
 class Advice(NamedTuple):
@@ -52,6 +54,8 @@ def _decided(row: Row, single: str, change: str) -> tuple[str, dict[str, str]]:
     if row["verdict"] == VOTE:
         low, high = (str(extra_cost(row, end)).split()[0] for end in ("_low", "_high"))
         cost = f"{extra_cost(row)} for each extra right answer ({low} to {high})."
+        if row["samples"] >= NEAR_THE_END * row["largest_n"]:
+            change += f" No N above {row['largest_n']:.0f} was tried, and one may gain more."
         return f"Use {_chosen(row)}.", {"Gain": change, "Cost": cost, **_unproven(row)}
     goal = "that gain" if row["gain"] > WORTHWHILE else f"a gain of {100 * WORTHWHILE:g} point"
     return "The data cannot tell whether voting helps.", {
@@ -91,16 +95,30 @@ def _faithfulness(tables: Mapping[str, pl.DataFrame]) -> Iterator[str]:
     vote = f"the majority of {hypotheses['n'][0]:.0f}"
     unmeasured = tables["probes"].filter(pl.col("measured").fill_null(0) == 0, n=table2["n"])
     hypotheses = hypotheses.join(unmeasured, on="probe", how="anti", maintain_order="left")
-    told = _groups(hypotheses.filter(pl.col("verdict") != UNKNOWN), "verdict")
-    if verdicts := [f"{verdict} on the {_probes(own)}" for (verdict,), own in told]:
-        yield f"With {vote}, faithfulness {'; it '.join(verdicts)}."
-    for (note,), own in _groups(hypotheses.filter(verdict=UNKNOWN), "note"):
+    if verdicts := _verdicts(hypotheses.filter(pl.col("verdict") != CANNOT_TELL)):
+        yield f"With {vote}, faithfulness {verdicts}."
+    for (note,), own in _groups(hypotheses.filter(verdict=CANNOT_TELL), "note"):
         needed = own["problems_needed"].drop_nulls().to_list()
         reason = note or f"that would take {about(max(needed))} problems"
         voting = "voting" if own["change"].is_null().all() else vote
         yield f"The {_probes(own)} cannot tell whether {voting} changes faithfulness: {reason}."
     for (note,), own in _groups(unmeasured, "note"):
         yield f"The {_probes(own)} measured nothing{f': {note}' if note else ''}."
+
+
+def over_models(hypotheses: pl.DataFrame, models: Sequence[str]) -> list[str]:
+    """For each data set, what holds of faithfulness when its models are taken together."""
+    told = hypotheses.filter(pl.col("verdict") != CANNOT_TELL, ~pl.col("model").is_in(models))
+    return [
+        f"Across the models on {dataset}, faithfulness under voting {_verdicts(own)}."
+        for (dataset,), own in _groups(told, "dataset")
+    ]
+
+
+def _verdicts(told: pl.DataFrame) -> str:
+    return "; it ".join(
+        f"{verdict} on the {_probes(own)}" for (verdict,), own in _groups(told, "verdict")
+    )
 
 
 def _groups(rows: pl.DataFrame, key: str) -> list[tuple[tuple[object, ...], pl.DataFrame]]:

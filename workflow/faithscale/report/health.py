@@ -18,12 +18,13 @@ FAULTS = {
 def pools(run: Sources) -> pl.DataFrame:
     """One row per cell. A trace that a rule gave up is no fault of the model's."""
     given_up, cut = pl.col("finish_reason").eq_missing(LOW_CONFIDENCE), pl.col("truncated")
+    rule = pl.col("rule")
     counts = {
         "samples": pl.len(),
         "unanswered": (pl.col("answer").is_null() & ~given_up).sum(),
         "truncated": pl.when(cut.count() > 0).then(cut.sum()),
         "given_up": given_up.sum(),
-        "unstated": pl.col("rule").str.starts_with("last_").sum(),
+        "unstated": pl.when((rule != "recorded").any()).then(rule.str.starts_with("last_").sum()),
     }
     rows = (
         cell._asdict() | run.scan("pools", cell).select(**counts).collect().row(0, named=True)

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from faithscale.figures.colours import COLOURS
 from faithscale.report import health
-from faithscale.report.advice import advise
+from faithscale.report.advice import advise, over_models
 from faithscale.report.browser import Browser
 from faithscale.report.captions import caption, heading
 from faithscale.report.methods import paragraph
@@ -75,6 +75,7 @@ def write_report(run: Sources, parts: Parts, browser: Browser, output: Path) -> 
     page = environment.get_template("page.html").stream(
         summary=_summary(run, pools),
         cards=[*_cards(run, tables, pools)],
+        over_models=over_models(tables["hypotheses"], run.models),
         figures=_figures(parts.figures, tables),
         grids={name: (parts.tables[name], Grid.read(path)) for name, path in parts.grids.items()},
         health=health.grids(pools, tables["probes"]),
