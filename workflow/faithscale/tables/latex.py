@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from faithscale.tables.grid import Grid
 
 PREAMBLE = r"\usepackage{booktabs,graphicx}"
-PAGE_LINES = 32
+PAGE_LINES = 31
 CELL_WIDTH = 44
 NOTE_WIDTH = 70
 """Fewer characters than a line of notes holds."""
@@ -38,7 +38,7 @@ GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 
 def latex(grid: Grid) -> str:
     title = escape(grid.title.split(". ", 1)[-1])
-    pages = [*_pages(grid.rows)]
+    pages, header = [*_pages(grid.rows)], [*map(_line, _stacked(grid))]
     notes = "\\par\n".join(map(escape, grid.notes))
     lines = sum(1 + len(note) // NOTE_WIDTH for note in grid.notes)
     inside = len(pages[-1]) + lines <= PAGE_LINES
@@ -47,12 +47,12 @@ def latex(grid: Grid) -> str:
         parts += [
             r"\begin{table}[htbp]",
             r"\centering",
-            rf"\addtocounter{{table}}{{-1}}\caption[]{{{title}, continued.}}"
+            rf"\addtocounter{{table}}{{-1}}\caption[]{{{title} (continued)}}"
             if index
-            else rf"\caption{{{title}.}}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            else rf"\caption{{{title}}}",
+            r"\smallskip\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{'l' * len(grid.header)}}}",
-            *(r"\toprule", _line(grid.header), r"\midrule", *map(_line, page), r"\bottomrule"),
+            *(r"\toprule", *header, r"\midrule", *map(_line, page), r"\bottomrule"),
             r"\end{tabular}}",
         ]
         if notes and inside and page is pages[-1]:
@@ -82,6 +82,16 @@ def _character(sign: str) -> str:
     if base.isascii() and base.isalpha() and marks in ACCENTS:
         return f"\\{ACCENTS[marks]}{{{base}}}"
     return f"[U+{ord(sign):04X}]"
+
+
+def _stacked(grid: Grid) -> list[tuple[str, ...]]:
+    """A heading that is wider than its column takes two lines, so the table shrinks less."""
+    headings = []
+    for index, heading in enumerate(grid.header):
+        words, room = heading.split(), max((len(row[index]) for row in grid.rows), default=0)
+        breaks = [(" ".join(words[:i]), " ".join(words[i:])) for i in range(len(words))]
+        headings.append(min(breaks, key=lambda lines: max(room, *map(len, lines))))
+    return [line for line in zip(*headings, strict=True) if any(line)]
 
 
 def _pages(rows: Sequence[Sequence[str]]) -> Iterator[list[Sequence[str]]]:
