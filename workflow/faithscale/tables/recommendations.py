@@ -16,10 +16,11 @@ from faithscale.stats.recommendation import (
     Option,
     choose,
 )
-from faithscale.stats.summary import UNCOUNTED, total
+from faithscale.stats.summary import UNCOUNTED
 from faithscale.tables.sources import Cell, Sources
 from faithscale.tables.table import CELL, EMPTY, Column, Row, Table, estimate
 from faithscale.tables.votes import IS_RULE
+from faithscale.traces.pool import total
 from faithscale.votes.catalogue import ADAPTIVE, MAJORITY
 
 NO_SECOND_SAMPLE = "some problem has only one sample, so no vote was tried"
