@@ -84,7 +84,12 @@ def adaptive(rule, traces, voting):
         batch = {answer for answer, _ in traces[n - voting.batch : n]}
         if rule == "adaptive":
             lead = (top - second) / fmean([weight for _, weight in votes] or [1])
-            stop = lead >= voting.margin * (1 - n / voting.horizon) - 1e-9
+            v1, v2, *_ = [*sorted(Counter(a for a, _ in votes).values(), reverse=True), 0, 0]
+            needed, spent = voting.margin, sum(len(c) for _, c in traces[:n])
+            if n > 1:
+                needed += voting.doubt * v2**0.5 - voting.scatter * (n - v1 - v2)
+                needed -= voting.thrift * spent / 1e6
+            stop = lead >= needed * (1 - n / (voting.horizon or np.inf)) - 1e-9
             if n == len(votes) == 2 and not second:
                 stop |= all(len(c) <= voting.short for _, c in traces[:2])
         elif rule == "adaptive_beta":

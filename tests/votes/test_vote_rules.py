@@ -14,10 +14,11 @@ from made_up_pools import any_traces, frames, planted, pool
 from faithscale.replies.tokens import Tokens
 from faithscale.stats.comparison import compare
 from faithscale.stats.exact import chance_to_win
-from faithscale.study.voting import Ballot, Voting
+from faithscale.study.voting import Ballot, Stopping, Voting
 from faithscale.votes import adaptive, fixed
 from faithscale.votes.catalogue import ADAPTIVE, FIXED
 from faithscale.votes.draws import NO_ANSWER, Draws
+from faithscale.votes.live import first_round
 from faithscale.votes.pools import Pool
 from faithscale.votes.reducing import stored_tokens
 from faithscale.votes.signals import Reduction, running_sums, windows
@@ -77,8 +78,48 @@ def test_a_rule_agrees_with_its_plain_form_on_every_ordering_and_budget(rule):
             assert np.transpose(ours).tolist() == expected
 
 
-def in_order(classes):
-    signals = {"answer_class": np.array(classes), "tokens": np.ones(len(classes))}
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"doubt": 2, "short": 0},
+        {"scatter": 0.6},
+        {"thrift": 1e4},
+        {"thrift": 1e6, "horizon": 9},
+    ],
+)
+def test_our_rule_agrees_with_its_plain_form_and_never_looks_ahead(settings):
+    random, voting = np.random.default_rng(3), Voting(**settings)
+    problems = [any_traces(random, 24) for _ in range(40)]
+    ((_, draws),) = pool(problems, SMALL).blocks(1, None, 24)
+    winners, *spent = (own.tolist() for own in adaptive.replay("adaptive", draws, voting)[:3])
+    ours = zip([None if w == NO_ANSWER else w for w in winners], *spent, strict=True)
+    assert [*ours] == [plain.adaptive("adaptive", own, voting) for own in problems]
+    stops = adaptive.adaptive(draws, voting).stops
+    for n in range(1, 24):
+        assert (adaptive.adaptive(draws.first(n), voting).stops == stops[:, :n]).all()
+    assert min(spent[0]) >= first_round(Stopping(rule="adaptive", ceiling=24, voting=voting))
+
+
+@pytest.mark.parametrize(
+    ("classes", "tokens", "samples"),
+    [
+        ([0] * 9, 500, 2),
+        ([0] * 9, 5000, 3),
+        ([0] * 9, np.nan, 3),
+        ([1] + [0] * 9, np.nan, 5),
+        ([1, 1] + [0] * 9, np.nan, 8),
+        ([1, 1] + [0] * 9, 40_000, 7),
+        (range(64), np.nan, 62),
+        ([NO_ANSWER] * 64, np.nan, 50),
+    ],
+)
+def test_our_rule_stops_sooner_on_short_agreement_great_cost_and_scatter(classes, tokens, samples):
+    assert adaptive.replay("adaptive", in_order(classes, tokens), Voting()).samples == samples
+
+
+def in_order(classes, tokens=1.0):
+    signals = {"answer_class": np.array(classes), "tokens": np.full(len(classes), tokens)}
     return Draws.of(signals, np.arange(len(classes))[None])
 
 

@@ -48,13 +48,19 @@ class Voting(Section):
     """`adaptive_window`: the samples that must agree."""
     lead: Count = 3
     """`adaptive_lead`: the lead in votes at which it stops."""
-    # benchmarks/adaptive.py derives the next four defaults.
+    # benchmarks/adaptive.py tunes the next five defaults.
     margin: float = Field(default=2.5, gt=0)
     """`adaptive`: the lead that it asks for at first. More buys accuracy with tokens."""
-    horizon: Count = 64
-    """`adaptive`: the sample by which that lead has shrunk to nothing."""
-    short: int = Field(default=8000, ge=0)
+    doubt: float = Field(default=0.5, ge=0, le=1e6)
+    """`adaptive`: it asks for this much more, times the root of the runner-up's votes."""
+    scatter: float = Field(default=0.05, ge=0, le=1e6)
+    """`adaptive`: it asks for this much less for each trace that backs neither of the top two."""
+    thrift: float = Field(default=1.0, ge=0, le=1e6)
+    """`adaptive`: it asks for this much less for each million tokens spent on the problem."""
+    short: int = Field(default=1000, ge=0)
     """`adaptive`: it stops at once if the first two traces agree and have at most these tokens."""
+    horizon: Count | None = None
+    """`adaptive`: the sample by which the lead that it asks for has shrunk to nothing."""
     brevity: float = Field(default=0.0, ge=0, le=2)
     """`adaptive`: a trace weighs its length to the power of minus this. 0 ignores length."""
 

@@ -26,24 +26,36 @@ class Course(NamedTuple):
 
 
 def adaptive(draws: Draws, voting: Voting) -> Course:
-    """The lead that is asked for shrinks as samples are spent, and two short traces suffice.
+    """Stop at a lead that is set by what one more sample is likely to gain, and to cost.
 
-    More samples seldom settle a race that stays close, and short traces mark an easy problem.
+    A strong runner-up raises it, since close races are where an early stop errs. Scattered answers
+    lower it, since the leader is then seldom right, and so do the tokens spent.
     """
+    top, second = _counts(draws)
+    taken = np.arange(1, draws.size + 1)
 
     def weigh() -> tuple[Floats, Floats]:
+        if not voting.brevity:
+            return draws.answered.astype(float), top - second
         lengths = draws["tokens"].clip(1)
         first = np.take_along_axis(lengths, draws.answered.argmax(1)[:, None], 1)
         weights = draws.answered * np.nan_to_num((first / lengths) ** voting.brevity, nan=1)
-        top, second = draws.race(weights)
-        return weights, (top - second) * draws.answered.cumsum(1) / weights.cumsum(1).clip(1)
+        ahead = np.subtract(*draws.race(weights))
+        return weights, ahead * draws.answered.cumsum(1) / weights.cumsum(1).clip(1)
 
     weights, lead = draws.once(("lead", voting.brevity), weigh)
-    needed = voting.margin * (1 - np.arange(1, draws.size + 1) / voting.horizon)
+    rival, others, millions = draws.once(
+        "state of the race",
+        lambda: (np.sqrt(second), taken - top - second, np.nancumsum(draws["tokens"], 1) / 1e6),
+    )
+    needed = voting.margin + voting.doubt * rival - voting.scatter * others
+    needed -= voting.thrift * millions
+    needed[:, 0] = voting.margin  # one trace is no race, so a live run can start with two
+    if voting.horizon:
+        needed *= (1 - taken / voting.horizon).clip(0)
     stops = lead >= needed - SLACK
     if draws.size > 1:
-        agree = draws.answered[:, :2].all(1) & (draws.labels[:, 1] == 0)
-        stops[:, 1] |= agree & (draws["tokens"][:, :2].max(1) <= voting.short)
+        stops[:, 1] |= (top[:, 1] == 2) & (draws["tokens"][:, :2].max(1) <= voting.short)
     return Course(stops, weights)
 
 

@@ -31,7 +31,9 @@ FIXED = {
     "shortest": Needs("tokens"),
 }
 ADAPTIVE = {
-    "adaptive": Needs(None, ("margin", "horizon", "short", "brevity")),
+    "adaptive": Needs(
+        None, ("margin", "doubt", "scatter", "thrift", "short", "horizon", "brevity")
+    ),
     "adaptive_beta": Needs(None, ("certainty",)),
     "adaptive_window": Needs(None, ("batch",)),
     "adaptive_lead": Needs(None, ("lead",)),

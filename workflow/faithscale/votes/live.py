@@ -19,7 +19,8 @@ from faithscale.votes.signals import running_sums, windows
 
 def first_round(stopping: Stopping) -> int:
     """The samples that every problem needs: as many as if all were short and agreed."""
-    size = stopping.ceiling
+    # `adaptive` may give up on long or scattered traces from the second on.
+    size = min(stopping.ceiling, 2) if stopping.rule == "adaptive" else stopping.ceiling
     stops = _stops(stopping, [0] * size, [1] * size, [1] * size)
     return int(stops.argmax()) + 1 if stops.any() else size
 
