@@ -36,7 +36,7 @@ def adaptive(draws: Draws, voting: Voting) -> Course:
 
     def weigh() -> tuple[Floats, Floats]:
         if not voting.brevity:
-            return draws.answered.astype(float), top - second
+            return draws.votes, top - second
         lengths = draws["tokens"].clip(1)
         first = np.take_along_axis(lengths, draws.answered.argmax(1)[:, None], 1)
         weights = draws.answered * np.nan_to_num((first / lengths) ** voting.brevity, nan=1)
@@ -62,13 +62,13 @@ def adaptive(draws: Draws, voting: Voting) -> Course:
 def adaptive_beta(draws: Draws, voting: Voting) -> Course:
     """Aggarwal et al., arXiv 2305.11860."""
     top, second = _counts(draws)
-    needed = _convincing(draws.size, voting.certainty)
-    return Course(top >= needed[(top + second).astype(int)], draws.answered.astype(float))
+    both = draws.once("their sum", lambda: (top + second).astype(int))
+    return Course(top >= _convincing(draws.size, voting.certainty)[both], draws.votes)
 
 
 def adaptive_lead(draws: Draws, voting: Voting) -> Course:
     top, second = _counts(draws)
-    return Course(top - second >= voting.lead, draws.answered.astype(float))
+    return Course(top - second >= voting.lead, draws.votes)
 
 
 def adaptive_window(draws: Draws, voting: Voting) -> Course:
@@ -83,13 +83,18 @@ def adaptive_window(draws: Draws, voting: Voting) -> Course:
 
 def deepconf_online(percentile: int, draws: Draws, voting: Voting) -> Course:
     """Fu et al., arXiv 2508.15260. Traces at or above the threshold vote by their lowest window."""
-    lowest, later = draws["lowest"], np.arange(draws.size) >= voting.warm_up
-    threshold = warm_up_threshold(lowest[:, : voting.warm_up], percentile)
-    weights = np.where(draws.answered & (lowest >= threshold), lowest.clip(SLACK), 0)
-    top, _ = draws.race(weights)
-    stops = (top > 0) & (top >= (voting.consensus - SLACK) * weights.cumsum(1))
+
+    def weigh() -> tuple[Floats, ...]:
+        lowest, later = draws["lowest"], np.arange(draws.size) >= voting.warm_up
+        threshold = warm_up_threshold(lowest[:, : voting.warm_up], percentile)
+        weights = np.where(draws.answered & (lowest >= threshold), lowest.clip(SLACK), 0)
+        top = np.maximum.accumulate(draws.totals(weights), 1)
+        return weights, np.where(later, threshold, -np.inf), top, weights.cumsum(1)
+
+    weights, cut_below, top, total = draws.once(("online", percentile, voting.warm_up), weigh)
+    stops = (top > 0) & (top >= (voting.consensus - SLACK) * total)
     stops[:, : voting.warm_up - 1] = False
-    return Course(stops, weights, np.where(later, threshold, -np.inf))
+    return Course(stops, weights, cut_below)
 
 
 def warm_up_threshold(lowest: Floats, percentile: int) -> Floats:
@@ -110,14 +115,15 @@ def replay(rule: str, draws: Draws, voting: Voting, *, cutting: bool = True) -> 
     """Every token up to the stop counts. Without `cutting`, traces were cut as they were made."""
     stops, weights, cut_below = RULES[rule](draws, voting)
     samples = np.where(stops.any(1), stops.argmax(1) + 1, draws.size)
-    taken = np.arange(draws.size) < samples[:, None]
-    tokens = np.where(taken, draws["tokens"], 0)
+    taken = np.arange(samples.max()) < samples[:, None]
+    reached = np.s_[:, : taken.shape[1]]
+    tokens = np.where(taken, draws["tokens"][reached], 0)
     if cutting and cut_below is not None:
-        cut = taken & (draws["lowest"] < cut_below) & (draws["length"] >= voting.window)
-        tokens[cut] = _cut_at(draws, draws.traces[cut], cut_below[cut])
-    return Outcome(
-        draws.winner(draws.scores(taken & (weights > 0), weights)), samples, tokens.sum(1)
-    )
+        cut = taken & (draws["lowest"][reached] < cut_below[reached])
+        cut &= draws["length"][reached] >= voting.window
+        tokens[cut] = _cut_at(draws, draws.traces[reached][cut], cut_below[reached][cut])
+    totals = draws.tally(taken, weights[reached])
+    return Outcome(draws.winner(np.where(totals > 0, totals, -np.inf)), samples, tokens.sum(1))
 
 
 def _cut_at(draws: Draws, traces: Ints, thresholds: Floats) -> Ints:
@@ -132,7 +138,7 @@ def _cut_at(draws: Draws, traces: Ints, thresholds: Floats) -> Ints:
 
 
 def _counts(draws: Draws) -> tuple[Floats, Floats]:
-    return draws.once("two top counts", lambda: draws.race(draws.answered.astype(float)))
+    return draws.once("two top counts", lambda: draws.race(draws.votes))
 
 
 @cache

@@ -16,6 +16,8 @@ Signals = Mapping[str, NDArray[Any]]
 """By name, a number for each trace of a pool. `answer_class` is always there."""
 
 NO_ANSWER = -1
+SPARSE = 0.2
+"""Below this share of the traces, it is faster to pick the voters out than to add zeros."""
 
 
 class Outcome(NamedTuple):
@@ -76,6 +78,11 @@ class Draws:
         return self["answer_class"] != NO_ANSWER
 
     @cached_property
+    def votes(self) -> Floats:
+        """The weights of a plain count."""
+        return self.answered.astype(float)
+
+    @cached_property
     def places(self) -> Ints:
         """Where each trace counts, in a flat array of rows and labels."""
         return np.arange(len(self.labels))[:, None] * self._width + self.labels
@@ -85,14 +92,26 @@ class Draws:
         return int(self.labels.max()) + 1
 
     def tally(self, voters: Flags, weights: Floats | None = None) -> Floats:
-        """By row and label: the number of voters, or the sum of their weights."""
-        shares = voters if weights is None else np.where(voters, weights, 0)
-        sums = np.bincount(self.places.ravel(), shares.ravel(), len(voters) * self._width)
+        """By row and label: the number of voters, or the sum of their weights.
+
+        The two arrays may end before the rows do.
+        """
+        places, bins = self.places[:, : voters.shape[1]], len(voters) * self._width
+        if np.count_nonzero(voters) < SPARSE * voters.size:
+            sums = np.bincount(places[voters], None if weights is None else weights[voters], bins)
+        else:
+            shares = voters if weights is None else np.where(voters, weights, 0)
+            sums = np.bincount(places.ravel(), shares.ravel(), bins)
         return sums.reshape(-1, self._width).astype(float, copy=False)
 
-    def scores(self, voters: Flags, weights: Floats | None = None) -> Floats:
-        """The tally, with minus infinity for an answer that no voter gives."""
-        counts = self.tally(voters)
+    @cached_property
+    def counts(self) -> Floats:
+        return self.tally(self.answered)
+
+    def scores(self, voters: Flags | None = None, weights: Floats | None = None) -> Floats:
+        """The tally, by default of all answers. Minus infinity for one that no voter gives."""
+        counts = self.counts if voters is None else self.tally(voters)
+        voters = self.answered if voters is None else voters
         return np.where(counts, counts if weights is None else self.tally(voters, weights), -np.inf)
 
     def winner(self, scores: Floats) -> Ints:
@@ -104,14 +123,24 @@ class Draws:
         tokens = self.once("all tokens", lambda: self["tokens"].sum(1))
         return Outcome(self.winner(scores), np.full(len(scores), self.size), tokens)
 
-    def race(self, weights: Floats) -> tuple[Floats, Floats]:
-        """After each trace, the totals of the two leading answers. No weight may be negative."""
+    @cached_property
+    def _by_answer(self) -> tuple[Ints, Flags]:
+        """The flat order that groups each row's traces by answer, and where a group opens."""
         order = self.labels.astype(np.min_scalar_type(self._width)).argsort(1, kind="stable")
-        order = (order + np.arange(len(order))[:, None] * self.size).ravel()
-        sums = weights.ravel()[order].reshape(weights.shape).cumsum(1)
-        opens = np.diff(self.places.ravel()[order].reshape(sums.shape), prepend=-1) > 0
+        order += np.arange(len(order))[:, None] * self.size
+        return order, np.diff(self.places.take(order), prepend=-1) > 0
+
+    def totals(self, weights: Floats) -> Floats:
+        """After each trace, the total of its own answer. No weight may be negative."""
+        order, opens = self._by_answer
+        sums = weights.take(order).cumsum(1)
         own = np.empty_like(sums)
-        own.ravel()[order] = (sums - np.maximum.accumulate(opens * _before(sums), 1)).ravel()
+        own.ravel()[order] = sums - np.maximum.accumulate(opens * _before(sums), 1)
+        return own
+
+    def race(self, weights: Floats) -> tuple[Floats, Floats]:
+        """After each trace, the totals of the two leading answers."""
+        own = self.totals(weights)
         top = np.maximum.accumulate(own, 1)
         raised = np.maximum.accumulate((top > _before(top)) * np.arange(self.size), 1)
         leader = _before(np.take_along_axis(self.labels, raised, 1))
@@ -121,4 +150,4 @@ class Draws:
 
 
 def _before(values: NDArray[Any]) -> NDArray[Any]:
-    return np.pad(values[:, :-1], ((0, 0), (1, 0)))
+    return np.hstack([np.zeros_like(values[:, :1]), values[:, :-1]])

@@ -13,7 +13,7 @@ SHORTEST_TRACE = 10
 
 
 def majority(draws: Draws, voting: Voting) -> Floats:
-    return draws.scores(draws.answered)
+    return draws.scores()
 
 
 def cdg(draws: Draws, alpha: float, beta: float | Floats, gain: str) -> Floats:
@@ -30,7 +30,7 @@ def cdg(draws: Draws, alpha: float, beta: float | Floats, gain: str) -> Floats:
 
 
 def weighted(signal: str, draws: Draws, voting: Voting) -> Floats:
-    return draws.scores(draws.answered, draws[signal])
+    return draws.scores(weights=draws[signal])
 
 
 def filtered(signal: str, draws: Draws, voting: Voting) -> Floats:

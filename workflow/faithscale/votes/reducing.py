@@ -1,6 +1,6 @@
 """Read each trace's tokens once, and keep one row of signals for it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -83,12 +83,17 @@ def reduce_traces(
         values, *lists = zip(*rows, strict=True)
         part = pl.DataFrame(np.array(values), ["logprob", *reduce.names], orient="row")
         columns = zip(FALLS.items(), lists, strict=True) if cuts else ()
-        parts.append(
-            part.with_columns(
-                pl.Series(name, map(pl.Series, own), kind) for (name, kind), own in columns
-            )
-        )
+        parts.append(part.with_columns(_lists(name, own, kind) for (name, kind), own in columns))
     pl.concat(parts, rechunk=False).write_parquet(output, compression="lz4")
+
+
+def _lists(name: str, arrays: Sequence[NDArray[Any]], kind: pl.List) -> pl.Series:
+    """Grouped from one flat array: polars would read a list of arrays one number at a time."""
+    rows = np.arange(len(arrays))
+    flat = pl.DataFrame({"row": rows.repeat([*map(len, arrays)]), name: np.concatenate(arrays)})
+    grouped = flat.group_by("row").agg(name)
+    lists = pl.DataFrame({"row": rows}).join(grouped, "row", "left", maintain_order="left")
+    return lists[name].fill_null([]).cast(kind)
 
 
 def _row(trace: Measured | None, reduce: Reduction, cuts: bool) -> tuple[Any, ...]:

@@ -169,16 +169,11 @@ class Sweep:
 def _means(outcome: Outcome, early: Ints) -> Floats:
     """By measure and problem. Faithfulness is over the orderings that pick an answer."""
     winner, samples, tokens = (values.reshape(len(early), -1) for values in outcome[:3])
-    decided = (winner != NO_ANSWER).mean(1)
-    changed = ((winner != early[:, None]) & (winner != NO_ANSWER)).mean(1)
-    unknown = np.full(len(early), np.nan)
-    return np.array(
-        [
-            (winner == RIGHT).mean(1),
-            samples.mean(1),
-            tokens.mean(1),
-            1 - decided,
-            changed / np.where((early != NO_ANSWER) & (decided > 0), decided, np.nan),
-            unknown if outcome.negative is None else outcome.negative.reshape(winner.shape).mean(1),
-        ]
-    )
+    answered = winner != NO_ANSWER
+    negative = np.full(winner.shape, np.nan) if outcome.negative is None else outcome.negative
+    each = winner == RIGHT, samples, tokens, answered, answered & (winner != early[:, None])
+    means = np.array([*each, negative.reshape(winner.shape)]).mean(2)
+    decided = means[3]
+    means[4] /= np.where((early != NO_ANSWER) & (decided > 0), decided, np.nan)
+    means[3] = 1 - decided
+    return means
