@@ -39,11 +39,17 @@ def p_of_no_difference(differences: Floats) -> float | None:
     if not len(moved):
         return 1.0
     if np.ptp(abs(moved)) == 0:
-        p = 2 * special.bdtr(min((moved > 0).sum(), (moved < 0).sum()), len(moved), 0.5)
+        p = mcnemar_exact((moved > 0).sum(), (moved < 0).sum())
     else:
         t = abs(differences.mean()) / _standard_error(differences)
         p = max(2 * special.stdtr(len(differences) - 1, -t), 2.0 ** (1 - len(moved)))
     return float(f"{min(p, 1):.10g}")
+
+
+def mcnemar_exact(solved: int, broken: int) -> float:
+    """The chance that a fair coin splits as many tosses at least as unevenly."""
+    fewer, more = sorted((solved, broken))
+    return float(2 * special.betainc(more, fewer + 1, 0.5)) if more - fewer > 1 else 1.0
 
 
 def _standard_error(values: Floats) -> float:

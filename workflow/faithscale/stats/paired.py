@@ -8,16 +8,13 @@ import polars as pl
 from scipy import stats
 
 from faithscale.stats.intervals import DIGITS, Floats
+from faithscale.stats.means import mcnemar_exact as mcnemar_exact
 
 
 def mcnemar(solved: int, broken: int) -> float:
     """With the continuity correction, floored at zero."""
     statistic = max(abs(solved - broken) - 1, 0) ** 2 / max(solved + broken, 1)
     return float(stats.chi2.sf(statistic, 1))
-
-
-def mcnemar_exact(solved: int, broken: int) -> float:
-    return float(stats.binomtest(solved, solved + broken).pvalue) if solved + broken else 1.0
 
 
 def paired_t(after: Floats, before: Floats) -> float | None:
