@@ -2,6 +2,7 @@
 
 import re
 from contextlib import contextmanager
+from unittest.mock import patch
 
 import numpy as np
 import plain_votes as plain
@@ -18,7 +19,7 @@ from faithscale.pipeline.run import Run
 from faithscale.problems.drawing import draw_problems
 from faithscale.prompts import TRACES, Questioning
 from faithscale.replies.records import LOW_CONFIDENCE
-from faithscale.replies.store import Store
+from faithscale.replies.store import Shelf, Store
 from faithscale.replies.tokens import Tokens
 from faithscale.traces.reading import read_reply
 
@@ -92,6 +93,18 @@ def test_a_provider_is_paid_for_just_the_samples_that_the_rule_takes(tmp_path, r
     for name, own in whole.items():
         traces = [(answer, range(reply.tokens)) for reply, answer, _ in own]
         assert live[name] == own[: plain.adaptive(rule, traces, job.study.voting)[1]]
+
+
+def test_a_job_that_asks_for_nothing_scans_the_store_once(tmp_path):
+    with (
+        Provider() as server,
+        patch.object(Shelf, "find", autospec=True, side_effect=Shelf.find) as find,
+    ):
+        job = Job(tmp_path, hosted(server, stopping_rule="adaptive"))
+        for scans in (3, 1):
+            find.reset_mock()
+            ask_in_rounds(job.wanted(), job.problems, job.study.stopping("m"), "test", job.model)
+            assert find.call_count == scans
 
 
 def test_a_run_that_failed_midway_goes_on_where_it_was(tmp_path):

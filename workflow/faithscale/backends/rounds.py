@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import ExitStack, closing, nullcontext
+from copy import copy
 from functools import cache
 
 from msgspec.structs import replace
@@ -71,12 +72,15 @@ def ask_in_rounds(
     rounds = Rounds(wanted, problems, stopping)
     with ExitStack() as stack:
         session = cache(lambda: stack.enter_context(wanted.backend.session()))
-        wanted.limit(rounds.first)
-        ask(wanted, label, model, lambda: nullcontext(session()))
-        wanted.limit(stopping.ceiling)
+        first = copy(wanted)
+        first.samples = rounds.first
+        first.stored = {k: frame for k, frame in wanted.stored.items() if k.sample < rounds.first}
+        ask(first, label, model, lambda: nullcontext(session()))
+        if session.cache_info().currsize or rounds.next_round({}):
+            session()
+            wanted.look()  # for the first round, and what another job stored while this one waited
         if rounds.next_round({}):
             generate, append = session(), stack.enter_context(wanted.shelf.writer())
-            wanted.look()  # another job may have stored some while this one waited for its turn
             progress = stack.enter_context(Progress(f"{label}, by {stopping.rule}", 0, 0))
             fresh: dict[Key, tuple[Reply, bytes]] = {}
             while orders := rounds.next_round(fresh):
