@@ -8,8 +8,10 @@ from statsmodels.stats.contingency_tables import mcnemar as reference_mcnemar
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
+from faithscale.stats.holm import holm
 from faithscale.stats.intervals import bootstrap, interval
-from faithscale.stats.paired import cohens_d, holm, mcnemar, mcnemar_exact, paired_t
+from faithscale.stats.means import mcnemar_exact
+from faithscale.stats.paired import cohens_d, mcnemar, paired_t
 from faithscale.stats.pairs import noise_floor, pattern
 from faithscale.votes.majority import majority
 

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from faithscale.stats.differences import mean_differences
+from faithscale.stats.holm import holm
 from faithscale.stats.intervals import LEVEL, Floats, Z
-from faithscale.stats.paired import holm
 
 RISES, FALLS, STAYS = "rises", "falls", "stays"
 DEPENDS, UNKNOWN = "depends on the model", "cannot tell"

@@ -4,11 +4,10 @@ import warnings
 
 import numpy as np
 import pingouin
-import polars as pl
 from scipy import stats
 
 from faithscale.stats.intervals import DIGITS, Floats
-from faithscale.stats.means import mcnemar_exact as mcnemar_exact
+from faithscale.stats.means import mcnemar_exact
 
 
 def mcnemar(solved: int, broken: int) -> float:
@@ -35,18 +34,3 @@ def cohens_d(after: Floats, before: Floats) -> float | None:
     if np.ptp(after) == np.ptp(before) == 0:
         return 0.0 if after[0] == before[0] else None
     return float(pingouin.compute_effsize(after, before, eftype="cohen"))
-
-
-def holm(p_values: list[float | None]) -> list[float | None]:
-    """Tests that could not be made do not count."""
-    made = [p for p in p_values if p is not None]
-    adjusted = iter(pingouin.multicomp(made, method="holm")[1] if made else ())
-    return [None if p is None else float(next(adjusted)) for p in p_values]
-
-
-def with_holm(data: pl.DataFrame, *tests: str) -> pl.DataFrame:
-    """Beside each of these columns of p-values, the same after Holm's correction over it."""
-    for test in tests:
-        adjusted = pl.Series(f"{test}_holm", holm(data[test].to_list()), pl.Float64)
-        data = data.clone().insert_column(data.get_column_index(test) + 1, adjusted)
-    return data

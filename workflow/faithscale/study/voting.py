@@ -1,25 +1,17 @@
 """The settings of the voting rules."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidatorFunctionWrapHandler, field_validator
+from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
 
-from faithscale.study.section import Count, Section, suggestion
+from faithscale.study.section import Count, Section, one_of
 from faithscale.votes.catalogue import ADAPTIVE, CUTTING, VOTES
 
-
-def _rule_name(known: Collection[str]) -> AfterValidator:
-    def check(name: str) -> str:
-        if name not in known:
-            raise ValueError(f"unknown rule '{name}'; {suggestion(name, known)}")
-        return name
-
-    return AfterValidator(check)
-
-
-Vote = Annotated[str, _rule_name(VOTES), Field(json_schema_extra={"enum": [*VOTES]})]
-StoppingRule = Annotated[str, _rule_name(ADAPTIVE), Field(json_schema_extra={"enum": [*ADAPTIVE]})]
+Vote = Annotated[str, one_of("rule", VOTES), Field(json_schema_extra={"enum": [*VOTES]})]
+StoppingRule = Annotated[
+    str, one_of("rule", ADAPTIVE), Field(json_schema_extra={"enum": [*ADAPTIVE]})
+]
 Beta = Annotated[float, Field(ge=0, le=1e6)] | Literal["auto"]
 
 

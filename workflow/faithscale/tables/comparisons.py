@@ -11,8 +11,8 @@ import polars as pl
 
 from faithscale.probes.catalogue import DIRECT, EARLY_ANSWER
 from faithscale.stats.differences import ESTIMATE, between_problems, mean_differences
+from faithscale.stats.holm import with_holm
 from faithscale.stats.intervals import Floats
-from faithscale.stats.paired import with_holm
 from faithscale.study import BASELINE
 from faithscale.tables.hypotheses import shifts
 from faithscale.tables.sources import Cell, Sources

@@ -9,9 +9,9 @@ import polars as pl
 
 from faithscale.seeds import derive_seed
 from faithscale.stats.folds import folds
+from faithscale.stats.holm import with_holm
 from faithscale.stats.intervals import DIGITS, Floats, interval
 from faithscale.stats.means import Mean, p_of_no_difference, t_interval
-from faithscale.stats.paired import with_holm
 from faithscale.stats.prediction import (
     Traces,
     at_fixed_length,

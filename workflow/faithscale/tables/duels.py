@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from faithscale.stats.paired import with_holm
+from faithscale.stats.holm import with_holm
 from faithscale.tables.confidence import suggested_band
 from faithscale.tables.results import ACCURACY
 from faithscale.tables.significance import PAIRED

@@ -6,8 +6,8 @@ from typing import Any
 import polars as pl
 
 from faithscale.probes.catalogue import DIRECT, EARLY_ANSWER
+from faithscale.stats.holm import holm
 from faithscale.stats.hypotheses import Shift, over_models, verdict, weigh
-from faithscale.stats.paired import holm
 from faithscale.study import BASELINE
 from faithscale.tables.sources import Cell, Sources
 from faithscale.tables.table import CELL, Table, estimate, p_value

@@ -1,6 +1,8 @@
 """Tests of each N against N = 1."""
 
-from faithscale.stats.paired import cohens_d, mcnemar, mcnemar_exact, paired_t, with_holm
+from faithscale.stats.holm import with_holm
+from faithscale.stats.means import mcnemar_exact
+from faithscale.stats.paired import cohens_d, mcnemar, paired_t
 from faithscale.tables.sources import Sources
 from faithscale.tables.table import CELL, Table, frame, p_value
 
