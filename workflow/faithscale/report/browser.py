@@ -60,24 +60,22 @@ class Browser:
         cut = 0
         for name, trace in records(run, cell, sized, selection):
             traces.setdefault(name, []).append(msgspec.Raw(msgspec.json.encode(trace)))
-            cut += any(
-                isinstance(p, int) for p in (*trace.get("reasoning", ()), *trace.get("text", ()))
-            )
+            pieces = (*trace.get("reasoning", ()), *trace.get("text", ()))
+            cut += any(isinstance(piece, int) for piece in pieces)
         pages = self._add_pages({n: traces[n] for n in listed["problem_id"] if n in traces})
         index = [entry(row, pages.get(row["problem_id"])) for row in listed.iter_rows(named=True)]
         self.cells.append({**cell._asdict(), "views": [*views.items()], "index": self._add(index)})
 
-        gaps = {
-            f"{len(every) - len(listed):,} of {counted(len(every), 'problem')}": len(every)
-            > len(listed),
-            f"{len(grades) - len(selection.traces):,} of {counted(len(grades), 'trace')}": len(
-                grades
+        gaps = [
+            f"{len(whole) - len(kept):,} of {counted(len(whole), noun)}"
+            for whole, kept, noun in (
+                (every, listed, "problem"),
+                (grades, selection.traces, "trace"),
             )
-            > len(selection.traces),
-            f"the middle of {counted(cut, 'long trace')}": cut,
-        }
-        if missing := [words for words, holds in gaps.items() if holds]:
-            self.left_out.append(f"{cell.model} on {cell.dataset}: {'; '.join(missing)}.")
+            if len(kept) < len(whole)
+        ]
+        if gaps := gaps + [f"the middle of {counted(cut, 'long trace')}"] * bool(cut):
+            self.left_out.append(f"{cell.model} on {cell.dataset}: {'; '.join(gaps)}.")
         return set(listed["problem_id"])
 
     def _add_pages(self, traces: dict[str, list[msgspec.Raw]]) -> dict[str, int]:

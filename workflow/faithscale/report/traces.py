@@ -38,9 +38,8 @@ def records(
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each selected trace, with its problem's id. The texts pass through in batches."""
     extras = _extras(run, cell, sized, selection.traces)
-    batch = (
-        (pl.col("reasoning").cast(pl.Int64) + pl.col("text") + OVERHEAD).cum_sum() // BATCH
-    ).rle()
+    size = pl.col("reasoning").cast(pl.Int64) + pl.col("text") + OVERHEAD
+    batch = (size.cum_sum() // BATCH).rle()
     start, pool = 0, run.scan("pools", cell)
     for count in sized.select(batch.struct.field("len"))["len"]:
         own, start = extras.slice(start, count), start + count
