@@ -50,7 +50,7 @@ def advise(tables: Mapping[str, pl.DataFrame]) -> Advice:
 def _decided(row: Row, single: str, change: str) -> tuple[str, dict[str, str]]:
     if row["verdict"] == ONE_SAMPLE:
         most = f"{100 * WORTHWHILE:g} point"
-        return "Use one sample.", {"Gain": f"No vote gains {most} over one sample's {single}."}
+        return "Use one sample.", {"Gain": f"No vote tried gains {most} on its {single}."}
     if row["verdict"] == VOTE:
         low, high = (str(extra_cost(row, end)).split()[0] for end in ("_low", "_high"))
         cost = f"{extra_cost(row)} for each extra right answer ({low} to {high})."
@@ -58,8 +58,9 @@ def _decided(row: Row, single: str, change: str) -> tuple[str, dict[str, str]]:
             change += f" No N above {row['largest_n']:.0f} was tried, and one may gain more."
         return f"Use {_chosen(row)}.", {"Gain": change, "Cost": cost, **_unproven(row)}
     goal = "that gain" if row["gain"] > WORTHWHILE else f"a gain of {100 * WORTHWHILE:g} point"
+    lead = "The likeliest choice is" if row["gain"] > 0 else "No vote gains here. The closest is"
     return "The data cannot tell whether voting helps.", {
-        "Gain": f"The likeliest choice is {_chosen(row)}: {change}",
+        "Gain": f"{lead} {_chosen(row)}: {change}",
         "To tell": f"It would take {about(row['problems_needed'])} problems to show {goal}.",
         **_unproven(row),
     }
