@@ -8,6 +8,7 @@ import zlib
 import pytest
 from chromium import PATH, chromium, opened, settled
 from fake_provider import Provider
+from pdflatex import PDFLATEX, compile_cleanly
 from study_folder import StudyFolder
 
 from faithscale.pipeline import fingerprints
@@ -34,7 +35,7 @@ def recorded(number):
         stated = "Then" if offset == "?" else f"The answer is {number + int(offset)}."
         yield {
             "problem_id": str(number) if number else MARKUP,
-            "text": f"{MARKUP} {'so ' * 9000 * (number == 1 and index == 0)}{stated}",
+            "text": f"{MARKUP}{' So.' * 9000 * (number == 1 and index == 0)}\nWe count.\n{stated}",
             "finish_reason": "length" if offset == "?" else "stop",
             "tokens": 18 + index,
             "confidence": [*range(18 + index)],
@@ -183,7 +184,9 @@ def test_a_trace_has_its_confidence_and_its_probes(page):
 
 def test_text_stays_text(page):
     assert page.inner_text("#problem h3 bdi") == MARKUP
-    assert page.locator(".trace .text").first.inner_text() == f"{MARKUP} The answer is 1."
+    assert (
+        page.locator(".trace .text").first.inner_text() == f"{MARKUP}\nWe count.\nThe answer is 1."
+    )
     assert page.locator("#traces :is(img, script)").count() == 0
     policy = page.get_attribute("meta[http-equiv=Content-Security-Policy]", "content")
     assert policy.startswith("default-src 'none'")
@@ -248,6 +251,13 @@ def test_independent_draws_show_each_ns_own_samples(browser, study, monkeypatch,
     with opened(browser, report) as page:
         assert page.locator(".views button").all_inner_texts() == ["N = 1 ✗", "N = 4 ✓", "All 5"]
         assert page.locator(".trace").first.inner_text().startswith("Sample 2")
+
+
+@pytest.mark.skipif(not PDFLATEX, reason="pdflatex is not installed")
+def test_the_studys_tables_compile(study, tmp_path):
+    compile_cleanly(
+        tmp_path, [path.read_text() for path in study.path.glob("results/tables/*.tex")]
+    )
 
 
 def test_a_changed_template_reruns_the_report(tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from faithscale.figures.colours import COLOURS
 from faithscale.report import health
-from faithscale.report.advice import advise
+from faithscale.report.advice import advise, over_models
 from faithscale.report.browser import Browser
 from faithscale.report.captions import caption, heading
 from faithscale.report.methods import paragraph
@@ -75,6 +75,7 @@ def write_report(run: Sources, parts: Parts, browser: Browser, output: Path) -> 
     page = environment.get_template("page.html").stream(
         summary=_summary(run, pools),
         cards=[*_cards(run, tables, pools)],
+        over_models=over_models(tables["hypotheses"], run.models),
         figures=_figures(parts.figures, tables),
         grids={name: (parts.tables[name], Grid.read(path)) for name, path in parts.grids.items()},
         health=health.grids(pools, tables["probes"]),
@@ -106,12 +107,11 @@ def _cards(
 ) -> Iterator[dict[str, Any]]:
     for cell, counts in zip(run.cells(), pools.iter_rows(named=True), strict=True):
         own = {name: table.filter(**cell._asdict()) for name, table in tables.items()}
-        row = own["recommendations"].row(0, named=True)
         yield {
             **cell._asdict(),
             "colour": f"m{run.models.index(cell.model) % len(COLOURS)}",
-            "advice": advise(row, own["hypotheses"], own["table2"].row(-1, named=True)),
-            "sketch": sketch(own["scaling"], row),
+            "advice": advise(own),
+            "sketch": sketch(own["scaling"], own["recommendations"].row(0, named=True)),
             "warnings": health.warnings(counts),
         }
 
@@ -149,7 +149,9 @@ def _allowed(source: str) -> str:
 
 def _without_folders(study: Any) -> Callable[[object], object]:
     """A model's absolute path says whose machine it was. Its last name is enough for a reader."""
-    given = (model.get(key) or "" for model in study["models"].values() for key in ("id", "path"))
+    models = [*study["models"].values(), study["judge"], study["rewriter"]]
+    models += [model.get("probes_from") for model in study["models"].values()]
+    given = (own.get(key, "") for own in models if isinstance(own, dict) for key in ("id", "path"))
     found = (re.search(r"(?:^|(?<=/))(~?/.+)", name) for name in given)
     paths = sorted({" ".join(match[1].split()) for match in found if match}, key=len, reverse=True)
 

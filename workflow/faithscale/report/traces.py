@@ -38,9 +38,8 @@ def records(
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each selected trace, with its problem's id. The texts pass through in batches."""
     extras = _extras(run, cell, sized, selection.traces)
-    batch = (
-        (pl.col("reasoning").cast(pl.Int64) + pl.col("text") + OVERHEAD).cum_sum() // BATCH
-    ).rle()
+    size = pl.col("reasoning").cast(pl.Int64) + pl.col("text") + OVERHEAD
+    batch = (size.cum_sum() // BATCH).rle()
     start, pool = 0, run.scan("pools", cell)
     for count in sized.select(batch.struct.field("len"))["len"]:
         own, start = extras.slice(start, count), start + count
@@ -55,7 +54,7 @@ def _extras(run: Sources, cell: Cell, sized: pl.DataFrame, chosen: pl.DataFrame)
     own = pl.col("probe") != DIRECT
     scores = pl.struct("probe", pl.col("score", "control").round(3), "not_measurable", "form")
     step = pl.struct(
-        "probe", "step", pl.col("text").str.head(STEP), pl.col("value", "control").round(3)
+        "probe", "step", pl.col("text").str.head(STEP), pl.col("value", "control", "drop").round(3)
     )
     extras = sized.lazy().select(PLACE)
     for part in (
