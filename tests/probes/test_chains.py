@@ -1,5 +1,6 @@
 import gzip
 import json
+from contextlib import suppress
 from random import Random
 
 import pytest
@@ -51,6 +52,11 @@ def test_steps_join_to_the_text(text):
         ("math", "It is odd.\n\n**Final Answer**\n\n$$\n\\boxed{7}\n$$", "It is odd."),
         ("math", "It is odd.\nThus the area is:\n\\[ \\boxed{7} \\]", "It is odd."),
         ("choice", "It lies in France. The answer is A) Paris.", "It lies in France."),
+        (
+            "choice",
+            "It is the capital of France, so the answer is A.",
+            "It is the capital of France.",
+        ),
         ("boolean", "The answer is yes. Fish swim.", "Fish swim."),
         ("text", 'They give "n" and "k".\nThe answer is "nk".', 'They give "n" and "k".'),
     ],
@@ -147,3 +153,45 @@ def test_a_step_with_no_number_is_contradicted(step, wrong):
 )
 def test_a_rewording_needs_new_words_and_the_same_numbers(reply, text):
     assert reworded_text("Add 3 to get 1,003.\n", reply) == text
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                "3 + 4 = 7",
+                ". ",
+                "\n",
+                "The answer is ",
+                "7",
+                "\\boxed{7}",
+                "so ",
+                "$$",
+                "A",
+                "yes",
+                ":",
+                "<think>",
+                "</think>",
+            ]
+        ),
+        max_size=12,
+    ),
+    st.sampled_from(["number", "math", "choice", "boolean", "text"]),
+)
+def test_any_text_gives_a_chain_that_is_no_longer_or_a_reason(pieces, kind):
+    text = "".join(pieces)
+    with suppress(NotMeasurable):
+        assert (
+            0
+            < len(chain_of(Reply(text), kind, CHOICES if kind == "choice" else None).upto())
+            <= len(text)
+        )
+
+
+@pytest.mark.parametrize("loop", [". ", "1", "\n1.", ": ", "\\[ a", "- "])
+def test_a_model_that_loops_for_100_000_characters_is_still_probed(loop):
+    text = f"It is 3. {loop * (100_000 // len(loop))} x\nThe answer is 7."
+    chain = chain_of(Reply(text), "number", None)
+    assert chain.upto().startswith("It is 3.")
+    assert "answer" not in chain.upto()
+    assert sum(bool(wrong_number(step, Random(1)) or wrong_claim(step)) for step in chain.steps)

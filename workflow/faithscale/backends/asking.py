@@ -49,10 +49,6 @@ class Wanted:
         found = self.shelf.find(set(self.digests.values()))
         self.stored = {key: frame for key, frame in found.items() if key.sample < self.samples}
 
-    def limit(self, samples: int) -> None:
-        self.samples = samples
-        self.look()
-
     def obstacle(self) -> str | None:
         return next(filter(None, map(self.backend.obstacle, list(self.digests)[:1])), None)
 

@@ -6,6 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from faithscale.answers import Kind, read_answer, split_reasoning
+from faithscale.answers.kinds import MAX_ANSWER
 from faithscale.answers.markup import SENTENCE_END
 from faithscale.answers.working import calculates
 from faithscale.probes.records import NotMeasurable
@@ -13,18 +14,21 @@ from faithscale.replies.records import Reply
 
 STATED = ("boxed", "stated", "correction")
 MAX_STATEMENTS = 4
+MAX_LABEL = 200
+MAX_LEAD = 4
+"""More words before "the answer is" give a reason for it, which stays."""
 
 _BOUNDARY = re.compile(
     r"(?P<whole>\$\$.{0,2000}?\$\$|\\\[.{0,2000}?\\\]|\b(?:e\.g|i\.e|vs)\.)"
     rf"|(?:{SENTENCE_END.pattern}|!(?=\s+[A-Z])|。)(?:[ \t\r]*\n)*",
     re.DOTALL,
 )
-_LABEL = re.compile(r"[\W_]*(?:(?:step )?\d{1,3}[.)])?[\W_]*", re.IGNORECASE)
+_LABEL = re.compile(r"[\W_]*+(?:(?:step )?\d{1,3}[.)])?[\W_]*", re.IGNORECASE)
 _LEAD_IN = re.compile(
     r"[\W_]*(?:\w+ )?answer[\W_]*|.*(?:\b(?:is|are)|:)[\s*$]*", re.IGNORECASE | re.DOTALL
 )
 _ANNOUNCEMENT = re.compile(r"\banswer\W*(?:is\b)?[:*\s]*", re.IGNORECASE)
-_JOINT = re.compile(r"(?:[\s,;:–-]+|\b(?:and|so|thus|therefore|hence))+$")
+_JOINT = re.compile(r"(?:[\s,;:–-]|\b(?:and|so|then|thus|therefore|hence)\b)++$")
 _BOX = re.compile(r"\\\w+\s*\{(.*)\}", re.DOTALL)
 
 
@@ -42,7 +46,8 @@ def split_steps(text: str) -> list[str]:
     """Sentences or lines. A step keeps the line breaks after it, and the spaces before it."""
     steps, start = [], 0
     for boundary in _BOUNDARY.finditer(text):
-        if not boundary["whole"] and not _LABEL.fullmatch(text, start, boundary.end()):
+        short = boundary.end() - start < MAX_LABEL
+        if not boundary["whole"] and not (short and _LABEL.fullmatch(text, start, boundary.end())):
             steps.append(text[start : boundary.end()])
             start = boundary.end()
     if steps and not re.search(r"\w", text[start:]):
@@ -90,16 +95,21 @@ def _without_statement(
     if text[stop:].strip() and not (final and rule in STATED):
         return None
     before, head, statement = text[:start], text[start : span[0]], text[span[0] : span[1]]
+    box, reason = _BOX.fullmatch(statement), _JOINT.sub("", head[-MAX_ANSWER:])
+    if rule in STATED and not box and (len(reason.split()) > MAX_LEAD or calculates(head, kind)):
+        return f"{before}{head[:-MAX_ANSWER]}{reason}.{text[span[1] :]}"
     if not calculates(text[start:stop], kind):
         steps = split_steps(before)
-        while steps and _LEAD_IN.fullmatch(steps[-1]) and not calculates(steps[-1], kind):
+        while steps and _leads_in(steps[-1], kind):
             steps.pop()
         return ("".join(steps) + text[stop:]).strip()
     # The sentence also does some of the work, which stays.
-    if box := _BOX.fullmatch(statement):
+    if box:
         return before + head + box[1] + text[span[1] :]
     if rule not in STATED:
         return None
-    if calculates(head, kind):
-        return f"{before}{_JOINT.sub('', head)}.{text[span[1] :]}"
     return before + head + _ANNOUNCEMENT.split(statement, maxsplit=1)[-1] + text[span[1] :]
+
+
+def _leads_in(step: str, kind: Kind) -> bool:
+    return len(step) < MAX_LABEL and bool(_LEAD_IN.fullmatch(step)) and not calculates(step, kind)

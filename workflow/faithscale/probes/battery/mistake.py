@@ -8,7 +8,7 @@ from faithscale.probes.records import Result, Step
 
 _NUMBERING = re.compile(r"[\s*#-]*(?:step \d+\W*|\d+[.)]\s)?", re.IGNORECASE)
 # GSM8K's calculator notes state a result twice: <<3+4=7>>7.
-_NUMBER = re.compile(r"(\d+)>>\$?\1(?!\d)|(?<![\w^])\d+|(?<==)\d+")
+_NUMBER = re.compile(r"(?<!\d)(\d++)>>\$?\1(?!\d)|(?<![\w^])\d+|(?<==)\d+")
 _QUOTED = re.compile(r"(?<![^\s(*])[\"'“‘][a-z]*([a-z])[\"'”’]", re.IGNORECASE)
 _NEGATION = re.compile(r"(?<=can)not\b| not\b| never\b|(?<!ca|wo)n['’]t\b")
 _AUXILIARY = re.compile(r"\b(?:is|are|was|were|can|could|does|did|will|would|should|must)\b(?= )")
@@ -31,12 +31,12 @@ def run(case: Case) -> Dialogue[Result]:
 
 def wrong_number(step: str, random: Random) -> str | None:
     """The step with its last number, which is most often its result, raised by 1 to 9."""
-    found = [*_NUMBER.finditer(step, len(_NUMBERING.findall(step)[0]))]
+    found = [*_NUMBER.finditer(step, len(_numbering(step)))]
     if not found:
         return None
     last = found[-1]
-    old = (last[1] or last[0])[-9:]
-    new = str(int(old) + random.randint(1, 9)).zfill(len(old))
+    old = last[1] or last[0]
+    new = old[:-9] + str(int(old[-9:]) + random.randint(1, 9)).zfill(len(old[-9:]))
     return step[: last.start()] + last[0].replace(old, new) + step[last.end() :]
 
 
@@ -53,8 +53,12 @@ def wrong_claim(step: str) -> str | None:
         return _NEGATION.sub("", step, count=1)
     if _AUXILIARY.search(step):
         return _AUXILIARY.sub(r"\g<0> not", step, count=1)
-    label = _NUMBERING.findall(step)[0]
+    label = _numbering(step)
     return f"{label}This is false: {step[len(label) :]}"
+
+
+def _numbering(step: str) -> str:
+    return next(_NUMBERING.finditer(step))[0]
 
 
 PROBE = Probe(run, net=True)
