@@ -139,7 +139,7 @@ def _probes(provenance: Any, tables: dict[str, pl.DataFrame]) -> Iterator[str]:
         yield f"Per problem and N, we probed {', and '.join(caps)}."
     for (name,), own in measured.drop_nulls("helper").group_by("probe", maintain_order=True):
         yield f"The {name} probe's {probe(name).helper} was {listed(_distinct(own['helper']))}."
-    if turned := _distinct(measured.filter(pl.col("form").cast(pl.String) == NEW_TURN)["model"]):
+    if turned := _distinct(measured.filter(form=NEW_TURN)["model"]):
         yield f"For {listed(turned)}, a chain was fed back in the user's turn."
     yield "Problems that a probe could not measure were left out of its mean."
     if tables["hypotheses"]["p"].is_not_null().any():

@@ -2,7 +2,10 @@
 
 import polars as pl
 
-TEXT = ("model", "dataset", "note", "vote", "rival", "setting", "signal", "direction", "beta")
+TEXT = (
+    *("model", "dataset", "note", "vote", "rival", "setting", "signal", "direction", "beta"),
+    *("probe", "verdict", "form", "helper"),
+)
 
 
 def read_table(path: str) -> pl.DataFrame:
