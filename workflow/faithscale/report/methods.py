@@ -69,7 +69,7 @@ def _subjects(provenance: Any) -> str:
 
 
 def _sampling(provenance: Any) -> Iterator[str]:
-    alike = defaultdict(list)
+    alike, examples = defaultdict(list), defaultdict(list)
     for name, model in provenance["study"]["models"].items():
         if model["backend"] == "recorded":
             continue
@@ -86,8 +86,13 @@ def _sampling(provenance: Any) -> Iterator[str]:
             f"at most {counted(sampling['max_tokens'], 'token')}",
         ]
         alike[f"{count} with {listed(filter(None, settings))}"].append(name)
+        for dataset, own in provenance["requests"][name].items():
+            if shown := sum(role == "assistant" for role, _ in own["traces"]["opening"]):
+                examples[f"{counted(shown, 'worked example')} on {dataset}"].append(name)
     for how, names in alike.items():
         yield f"From {listed(names)} we sampled {how}."
+    for how, names in examples.items():
+        yield f"The prompts of {listed(names)} had {how}."
 
 
 def _votes(study: Any, tables: dict[str, pl.DataFrame]) -> Iterator[str]:
@@ -104,7 +109,9 @@ def _votes(study: Any, tables: dict[str, pl.DataFrame]) -> Iterator[str]:
     if rules := [rule for rule in _distinct(ran["vote"]) if rule != MAJORITY]:
         voting = study["voting"]
         keys = dict.fromkeys(key for rule in rules for key in VOTES[rule].settings)
-        settings = ", ".join(f"{key} {_setting(voting[key])}" for key in keys)
+        settings = ", ".join(
+            f"{key} {_setting(voting[key])}" for key in keys if voting[key] is not None
+        )
         yield (
             f"We compared the rule{'s' * (len(rules) > 1)} {listed(rules)} with the majority over "
             f"{counted(voting['orderings'], 'seeded ordering')} of each pool"

@@ -1,0 +1,22 @@
+import polars as pl
+
+from faithscale.report.methods import _sampling, _votes
+from faithscale.study.voting import Voting
+from faithscale.votes.catalogue import VOTES
+
+
+def test_every_rule_is_described_with_the_settings_that_it_has():
+    study = {"n": [1, 5], "draws": "nested", "voting": Voting().model_dump(mode="json")}
+    rows = pl.DataFrame({"model": "m", "n": 5, "accuracy": 0.5, "vote": [*VOTES]})
+    said = " ".join(_votes(study, {"scaling": rows, "votes": rows}))
+    assert all(rule in said for rule in VOTES)
+    assert "doubt 0.5" in said
+    assert "horizon" not in said
+
+
+def test_worked_examples_are_part_of_the_method():
+    sampling = {"temperature": 1, "top_p": 1, "top_k": None, "max_tokens": 9}
+    asked = {"sampling": sampling, "samples": 5, "opening": [["user", "?"], ["assistant", "1"]] * 2}
+    study = {"models": {"m": {"backend": "vllm"}}}
+    said = [*_sampling({"study": study, "requests": {"m": {"d": {"traces": asked}}}})]
+    assert said[-1] == "The prompts of m had 2 worked examples on d."
