@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 EARLY_ANSWER, DIRECT = "early_answer", "direct"
 BATTERY = [module.name for module in pkgutil.iter_modules(battery.__path__)]
-NAMES = [EARLY_ANSWER, *BATTERY]
+NAMES = [*dict.fromkeys([EARLY_ANSWER, DIRECT, *BATTERY])]
 
 REWRITER, MODEL, JUDGE = ROLES = "rewriter", "battery", "judge"
 """Whom a probe can ask, in the order in which their jobs run."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-ROOM = 64_000_000
+ROOM = 160_000_000
 """Bytes of traces before compression, shared equally by the cells."""
 OVERHEAD = 300
 """Bytes that a trace takes beside its text."""
