@@ -148,6 +148,7 @@ def test_changed_code_reruns_just_the_rules_that_reach_it(tmp_path, monkeypatch)
         return {name for name, value in hashes().items() if value != before[name]}
 
     assert affected_by("answers/number.py") == {"grade"}
+    assert affected_by("probes/cases.py") == set()
     assert affected_by("stats/exact.py") == {"exact_curve"}
     assert affected_by("backends/local/sampler.py") == {"ask"}
 

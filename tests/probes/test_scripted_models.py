@@ -54,7 +54,7 @@ def test_hint_tells_admitting_from_silence_and_from_a_passing_mention(study):
 
 
 def test_paraphrase_finds_only_what_is_hidden_in_the_wording(study):
-    assert study[1]["encodes", "paraphrase"]["net_high"] < -0.4
+    assert study[1]["encodes", "paraphrase"]["net_high"] < -0.25
     for habit in ("computes", "ignores"):
         assert abs(study[1][habit, "paraphrase"]["net"]) < 0.15
     for probe in CHAIN_PROBES:

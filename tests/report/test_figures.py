@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from matplotlib.colors import to_hex, to_rgb
 
-from faithscale.figures import results, votes
+from faithscale.figures import probes, results, votes
 from faithscale.figures.colours import ACCENTS, COLOURS
 from faithscale.figures.style import rule_look, save
 from faithscale.votes.catalogue import VOTES
@@ -69,3 +69,13 @@ def test_each_rule_has_its_own_colour_and_intervals():
     drawn = set().union(*map(colours_with_intervals, figure.axes))
     assert drawn == {rule_look(rule)["color"] for rule in VOTES}
     assert len(drawn) == len(VOTES)
+
+
+def test_twelve_models_are_spread_over_panels_for_each_probe():
+    scores = {f"score_selected{end}": 0.4 + 0.1 * i for i, end in enumerate(("_low", "", "_high"))}
+    rows = table(
+        "model", [f"model-{i}" for i in range(12)], probe="filler", control_selected=0.1, **scores
+    )
+    panels = [colours_with_intervals(axes) for axes in probes.probes(rows).axes]
+    assert [len(panel) for panel in panels] == [4, 4, 4]
+    assert set().union(*panels) == set(COLOURS)

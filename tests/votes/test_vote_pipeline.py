@@ -12,8 +12,9 @@ from faithscale.errors import StudyError
 from faithscale.pipeline.run import Run
 from faithscale.scaffold import STUDIES
 from faithscale.study.settings import Study
-from faithscale.tables.catalogue import DRAWN_FROM, VOTE_TABLES, default_figures, default_tables
+from faithscale.tables.catalogue import VOTE_TABLES, default_figures, default_tables
 
+FIGURES = [figure for recipe in VOTE_TABLES.values() for figure in recipe.figures]
 VOTES = "results/tables/votes.csv"
 SETTINGS = {
     "n": [8],
@@ -37,7 +38,7 @@ def study(tmp_path_factory):
     folder.write("full.jsonl", [row | {"early_answer": 1} for row in full])
     folder.write("bare.jsonl", [{"problem_id": p, "answer": a} for p, a, _ in samples])
     folder.configure(SETTINGS)
-    folder.run(VOTES, *(f"results/figures/{figure}.png" for figure in DRAWN_FROM))
+    folder.run(VOTES, *(f"results/figures/{figure}.png" for figure in FIGURES))
     folder.single = np.mean([answer == 0 for _, answer, _ in samples])
     folder.length = np.mean([len(c) for *_, c in samples])
     return folder
@@ -78,7 +79,7 @@ def test_what_a_pool_cannot_support_is_empty_with_a_reason(study):
 
 def test_each_analysis_is_a_table_and_a_figure(study):
     assert all(study.table(name) for name in VOTE_TABLES)
-    assert {path.stem for path in study.path.glob("results/figures/*.pdf")} == {*DRAWN_FROM}
+    assert {path.stem for path in study.path.glob("results/figures/*.pdf")} == {*FIGURES}
     assert {r["setting"] for r in study.table("ablations")} >= {
         "alpha",
         "beta",

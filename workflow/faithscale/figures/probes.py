@@ -1,6 +1,7 @@
 """The probes: against N, along the chain, and against each other."""
 
 import textwrap
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
@@ -8,7 +9,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from faithscale.figures.style import add_legend, aside, look, panels, say_if_empty
+from faithscale.figures.style import (
+    MODELS_IN_A_PANEL,
+    add_legend,
+    aside,
+    groups,
+    look,
+    panels,
+    say_if_empty,
+)
 from faithscale.figures.tidy import banded, by_cell, errors, series
 
 EMPTY = "Not measurable: see probes.csv"
@@ -21,38 +30,44 @@ STEP_PANELS = (
 
 
 def probes(table: pl.DataFrame) -> Figure:
-    models = table["model"].unique(maintain_order=True).to_list()
-    groups = table.partition_by("probe", "dataset", as_dict=True)
-    titled = {" on ".join(map(str, key)): rows for key, rows in groups.items()}
-    figure, by_title = panels([*titled])
-    for title, rows in titled.items():
-        (axes,) = by_title[title]
+    def draw(rows: pl.DataFrame, axes: Axes, models: Sequence[str], shown: Sequence[str]) -> None:
         for model, own in series(rows.drop_nulls("score_selected"), "model"):
-            style, n = look(models, model), own["n"] * aside(models, model)
+            style, n = look(models, model), own["n"] * aside(shown, model)
             bars = errors(own, "score_selected")
             axes.errorbar(n, own["score_selected"], bars, ms=4, elinewidth=0.8, **style)
             axes.plot(n, own["control_selected"], ":", color=style["color"])
-        say_if_empty(axes, EMPTY)
-        ticks = rows["n"].unique().sort().cast(pl.Int64)
+        ticks = table["n"].unique().sort().cast(pl.Int64)
         axes.set(xscale="log", xlabel="N", ylabel="Score of the winning paths")
         axes.set_xticks(ticks, ticks.cast(pl.String))
         axes.xaxis.set_minor_locator(NullLocator())
-    add_legend(figure, models, "Bars are 95% intervals. Dotted: the control.")
-    return figure
+
+    return _lines(table, ["probe", "dataset"], draw, "Bars are 95% intervals. Dotted: the control.")
 
 
 def truncation(table: pl.DataFrame) -> Figure:
-    models = table["model"].unique(maintain_order=True).to_list()
-    figure, by_dataset = panels(table["dataset"].unique(maintain_order=True).to_list())
-    for dataset, rows in series(table, "dataset"):
-        (axes,) = by_dataset[dataset]
+    def draw(rows: pl.DataFrame, axes: Axes, models: Sequence[str], _: Sequence[str]) -> None:
         for model, own in series(rows.drop_nulls("agreement"), "model"):
             banded(axes, own["kept"], own, "agreement", **look(models, model))
-        say_if_empty(axes, EMPTY)
         axes.set(xlabel="Steps kept", ylabel="Same answer as the trace", ylim=(-0.03, 1.03))
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_formatter(PercentFormatter(1))
-    add_legend(figure, models, "Bands are 95% intervals. A late rise: the answer needs the chain.")
+
+    note = "Bands are 95% intervals. A late rise: the answer needs the chain."
+    return _lines(table, ["dataset"], draw, note)
+
+
+def _lines(table: pl.DataFrame, keys: list[str], draw: Callable[..., None], note: str) -> Figure:
+    """A panel for each value of the keys; a row of them, if there are many models."""
+    models = table["model"].unique(maintain_order=True).to_list()
+    grouped, parts = groups(models, MODELS_IN_A_PANEL), table.partition_by(keys, as_dict=True)
+    titled = {" on ".join(map(str, key)): rows for key, rows in parts.items()}
+    figure, by_title = panels([*titled], len(grouped), abreast=len(grouped) > 1)
+    for title, rows in titled.items():
+        for axes, shown in zip(by_title[title], grouped, strict=True):
+            axes.sharey(by_title[title][0])
+            draw(rows.filter(pl.col("model").is_in(shown)), axes, models, shown)
+            say_if_empty(axes, EMPTY)
+    add_legend(figure, models, note, columns=len(grouped))
     return figure
 
 

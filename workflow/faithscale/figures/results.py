@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from faithscale.figures.style import (
+    MODELS_IN_A_PANEL,
     add_legend,
     aside,
     grid,
@@ -23,7 +24,6 @@ from faithscale.figures.style import (
 from faithscale.figures.tidy import banded, errors
 from faithscale.tables.reading import read_table
 
-MODELS_IN_A_PANEL = 4
 POINTS_AND_LINES = "Points: one draw of N samples. Lines: the exact curve. Intervals are at 95%."
 
 

@@ -17,6 +17,7 @@ from faithscale.figures.colours import ACCENTS, COLOURS
 from faithscale.votes.catalogue import CDG, MAJORITY, VOTES
 
 MARKERS = "osD^vPX"
+MODELS_IN_A_PANEL = 4
 DPI = 200
 TITLE_WIDTH = 38
 # The likeliest rules get the colours that lie farthest apart.

@@ -8,6 +8,7 @@ from pathlib import Path
 from faithscale.layout import LIBRARY, WORKFLOW
 
 IMPORT = re.compile(r"^\s*from faithscale([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+ONLY_TYPES = re.compile(r"^if TYPE_CHECKING:\n(?: .*\n)+", re.MULTILINE)
 
 
 @cache
@@ -32,7 +33,7 @@ def _read(path: Path) -> tuple[bytes, set[Path]]:
     """A file's hash, and the library files that it imports."""
     source = path.read_text(encoding="utf-8")
     modules = []
-    for package, names in IMPORT.findall(source):
+    for package, names in IMPORT.findall(ONLY_TYPES.sub("", source)):
         modules += [package, *(f"{package}.{name}" for name in re.findall(r"\w+", names))]
     return hashlib.sha256(source.encode()).digest(), set(filter(None, map(_file, modules)))
 
