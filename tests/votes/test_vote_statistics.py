@@ -11,7 +11,13 @@ from statsmodels.stats.contingency_tables import mcnemar
 
 from faithscale.stats.comparison import compare
 from faithscale.stats.means import p_of_no_difference, t_interval
-from faithscale.stats.prediction import Traces, at_fixed_length, calibrated, calibration_error
+from faithscale.stats.prediction import (
+    Traces,
+    at_fixed_length,
+    calibrated,
+    calibration_error,
+    mid_ranks,
+)
 from faithscale.study.voting import Ballot, Voting
 from faithscale.tables import confidence
 from faithscale.tables.sources import Cell, Sources
@@ -113,6 +119,25 @@ def test_a_few_problems_that_differ_prove_nothing():
     assert p_of_no_difference(np.array([0.9, 1, 1, 1] + [0] * 26)) == 0.125
     assert (p_of_no_difference(np.zeros(5)), p_of_no_difference(np.ones(1))) == (1, None)
     assert t_interval(np.ones(5)) == (1, None, None)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_uneven_problems_with_missing_signals_are_each_treated_alone(seed):
+    random = np.random.default_rng(seed)
+    problem = np.arange(60).repeat(random.integers(0, 10, 60))
+    values, lengths = random.normal(size=len(problem)), random.integers(50, 54, len(problem))
+    values[random.random(len(problem)) < 0.2] = np.nan
+    traces = Traces(problem, random.random(len(problem)) < 0.5)
+    left, ranks = np.full((2, len(problem)), np.nan)
+    for own in ((problem == p) & ~np.isnan(values) for p in range(60)):
+        ranks[own] = (stats.rankdata(values[own]) - 0.5) / max(own.sum(), 1)
+        logs, terms = np.log(lengths[own]), min(len(set(lengths[own])), 3)
+        if own.sum() >= terms + 2:
+            left[own] = values[own] - np.polyval(np.polyfit(logs, values[own], terms - 1), logs)
+    assert np.isfinite(left).sum() > 50
+    assert traces.within(mid_ranks, values) == pytest.approx(ranks, nan_ok=True)
+    controlled = traces.within(at_fixed_length, values, lengths)
+    assert controlled == pytest.approx(left, abs=1e-6, nan_ok=True)
 
 
 def test_auroc_and_calibration_agree_with_scikit_learn():

@@ -65,6 +65,8 @@ def rational(value: str) -> Fraction | None:
 
 def value_of(numeral: re.Match[str]) -> Fraction | None:
     """Return the value of a match of NUMERAL: None if it divides by zero or is too large."""
+    if numeral[0].isdecimal():  # the usual case needs none of the slow arithmetic of fractions
+        return Fraction(int(numeral[0]))
     exponent = int((numeral["e"] or numeral["power"] or "0").strip("{}()"))
     top = _decimal(numeral["decimal"] or numeral["top"] or numeral["over"])
     bottom = _decimal(numeral["bottom"] or numeral["under"] or "1")

@@ -1,13 +1,12 @@
 """Each rule's means over problems, and how it differs from the majority on the same problems."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import polars as pl
 
-from faithscale.stats.intervals import DIGITS, Floats, bootstrap, interval
+from faithscale.stats.intervals import DIGITS, Floats, bootstrap, estimates, interval
 from faithscale.stats.means import p_of_no_difference
 from faithscale.votes.catalogue import CDG, MAJORITY
 
@@ -56,11 +55,4 @@ def judge_duels(duels: pl.DataFrame, scores: pl.DataFrame) -> pl.DataFrame:
 
 
 def _estimates(name: str, values: Floats, bounds: Callable[[Floats], Floats]) -> dict[str, Floats]:
-    """Per column, over the problems measured in it. Columns that share those share resamples."""
-    alike, found = defaultdict(list), np.full((3, values.shape[1]), np.nan)
-    for column, measured in enumerate(~np.isnan(values.T)):
-        alike[measured.tobytes()].append(column)
-    for mask, columns in alike.items():
-        if len(own := values[np.frombuffer(mask, bool)][:, columns]):
-            found[:, columns] = [own.mean(0).round(DIGITS) + 0.0, *bounds(own)]
-    return dict(zip((name, f"{name}_low", f"{name}_high"), found, strict=True))
+    return dict(zip((name, f"{name}_low", f"{name}_high"), estimates(values, bounds), strict=True))

@@ -1,5 +1,7 @@
 """95% intervals for means over problems."""
 
+from collections import defaultdict
+from collections.abc import Callable
 from statistics import NormalDist
 
 import numpy as np
@@ -50,3 +52,17 @@ def interval(scores: Floats, seed: int) -> Floats:
     binary = ((scores == 0) | (scores == 1)).all(0)
     exact = wilson(scores.mean(0), len(scores))
     return exact if binary.all() else np.where(binary, exact, bootstrap(scores, seed))
+
+
+def estimates(values: Floats, bounds: Callable[[Floats], Floats]) -> Floats:
+    """[mean, low, high] per column, over the problems measured in it.
+
+    Columns that share those problems share resamples.
+    """
+    alike, found = defaultdict(list), np.full((3, values.shape[1]), np.nan)
+    for column, measured in enumerate(~np.isnan(values.T)):
+        alike[measured.tobytes()].append(column)
+    for mask, columns in alike.items():
+        if len(own := values[np.frombuffer(mask, bool)][:, columns]):
+            found[:, columns] = [own.mean(0).round(DIGITS) + 0.0, *bounds(own)]
+    return found

@@ -12,6 +12,8 @@ from faithscale.stats.intervals import Floats
 
 Flags = NDArray[np.bool_]
 CALIBRATION_BINS = 10
+NEGLIGIBLE = 1e-12
+"""A term of a fit that is this much smaller than the largest is rounding error."""
 
 
 class Traces(NamedTuple):
@@ -35,9 +37,9 @@ class Traces(NamedTuple):
         return self.means(values, self.right) - self.means(values, ~self.right)
 
     def within(self, change: Callable[..., Floats], *signals: Floats) -> Floats:
-        """Apply `change` to each problem's traces that have these signals."""
+        """Apply `change` to each problem's traces that have these signals, a problem to a row."""
         changed = np.full(len(self.problem), np.nan)
-        for own in self._groups(np.isfinite(np.sum(signals, 0))):
+        for own in self._equally_many(np.isfinite(np.sum(signals, 0))):
             changed[own] = change(*(signal[own] for signal in signals))
         return changed
 
@@ -45,33 +47,33 @@ class Traces(NamedTuple):
         """By problem, the chance that a right trace outranks a wrong one; a tie counts half."""
         return 0.5 + self.contrast(self.within(mid_ranks, values))
 
-    def _groups(self, among: Flags) -> Iterator[NDArray[np.intp]]:
+    def _equally_many(self, among: Flags) -> Iterator[NDArray[np.intp]]:
         kept = np.flatnonzero(among)
-        return (
-            g for g in np.split(kept, np.flatnonzero(np.diff(self.problem[kept])) + 1) if len(g)
-        )
+        sizes = np.bincount(self.problem[kept])
+        starts = sizes.cumsum() - sizes
+        for size in np.unique(sizes[sizes > 0]):
+            yield kept[starts[sizes == size, None] + np.arange(size)]
 
 
 def mid_ranks(values: Floats) -> Floats:
     """Between 0 and 1."""
-    return (stats.rankdata(values) - 0.5) / len(values)
+    return (stats.rankdata(values, axis=-1) - 0.5) / values.shape[-1]
 
 
 def equal_groups(count: int, values: Floats) -> Floats:
     """Each value's group, from 0 for the lowest. Ties are split, so that no group is empty."""
-    if len(values) < count:
-        return np.full(len(values), np.nan)
-    return np.floor((stats.rankdata(values, "ordinal") - 0.5) / len(values) * count)
+    if (size := values.shape[-1]) < count:
+        return np.full(values.shape, np.nan)
+    return np.floor((stats.rankdata(values, "ordinal", axis=-1) - 0.5) / size * count)
 
 
 def at_fixed_length(values: Floats, lengths: Floats) -> Floats:
-    """What is left of the values once a quadratic in log length is fitted to them."""
+    """What is left of each row's values once a quadratic in log length is fitted to them."""
     logs = np.log(lengths)
-    design = np.vander(logs - logs.mean(), 3)
-    weights, _, rank, _ = np.linalg.lstsq(design, values)
-    if len(values) < rank + 2:
-        return np.full(len(values), np.nan)
-    return (values - design @ weights).round(9)
+    design = np.polynomial.polynomial.polyvander(logs - logs.mean(-1, keepdims=True), 2)
+    fitted = design @ (np.linalg.pinv(design, rtol=NEGLIGIBLE) @ values[..., None])
+    enough = values.shape[-1] >= np.linalg.matrix_rank(design, rtol=NEGLIGIBLE) + 2
+    return np.where(enough[..., None], (values - fitted[..., 0]).round(9), np.nan)
 
 
 def calibrated(values: Floats, right: Flags, fold: NDArray[Any]) -> Floats:
@@ -81,9 +83,8 @@ def calibrated(values: Floats, right: Flags, fold: NDArray[Any]) -> Floats:
         known = (fold != own) & ~np.isnan(values)
         if 0 < right[known].sum() < known.sum():
             scaled = (values - values[known].mean()) / (values[known].std() or 1)
-            design = np.vander(scaled, 2)
-            weights = _logistic(design[known], right[known])
-            chances[fold == own] = special.expit(design[fold == own] @ weights)
+            slope, level = _logistic(scaled[known], right[known])
+            chances[fold == own] = special.expit(slope * scaled[fold == own] + level)
     return chances
 
 
@@ -93,11 +94,15 @@ def calibration_error(chances: Floats, right: Flags) -> float:
     return float(abs(np.bincount(bins, chances - right)).sum() / len(chances))
 
 
-def _logistic(design: Floats, right: Flags) -> Floats:
+def _logistic(values: Floats, right: Flags) -> Floats:
     """Newton's method. A unit penalty on the slope keeps it finite where a signal separates."""
+    design = np.array([values, np.ones_like(values)])
     weights, penalty = np.zeros(2), np.diag([1.0, 0.0])
     for _ in range(25):
-        chances = special.expit(design @ weights)
-        curvature = (design.T * (chances * (1 - chances))) @ design + penalty
-        weights += np.linalg.solve(curvature, design.T @ (right - chances) - penalty @ weights)
+        chances = special.expit(weights @ design)
+        curvature = (design * (chances * (1 - chances))) @ design.T + penalty
+        step = np.linalg.solve(curvature, design @ (right - chances) - penalty @ weights)
+        weights += step
+        if abs(step).max() < 1e-8:  # the next step would be about its square
+            break
     return weights

@@ -10,7 +10,7 @@ import polars as pl
 from faithscale.seeds import derive_seed
 from faithscale.stats.folds import folds
 from faithscale.stats.holm import with_holm
-from faithscale.stats.intervals import DIGITS, Floats, interval
+from faithscale.stats.intervals import DIGITS, Floats, estimates, interval
 from faithscale.stats.means import Mean, p_of_no_difference, t_interval
 from faithscale.stats.prediction import (
     Traces,
@@ -58,10 +58,10 @@ class Evidence:
         shortness = {"shortness": -np.log(self["length"])}
         return {name: self[name] for name in plain} | shortness | gains | controlled
 
-    def share(self, values: Floats) -> Mean:
-        """The mean of a share per problem, over the problems that have one."""
-        values = values[~np.isnan(values)].round(DIGITS)
-        return Mean(values.mean(), *interval(values, self.seed)) if len(values) else Mean()
+    def shares(self, *columns: Floats) -> list[Mean]:
+        """The mean of each share per problem, over the problems that have one."""
+        values = np.column_stack(columns).round(DIGITS)
+        return [Mean(*own) for own in estimates(values, partial(interval, seed=self.seed)).T]
 
 
 def confidence_curves(run: Sources) -> Table:
@@ -105,7 +105,7 @@ def gain_direction(run: Sources) -> Table:
         for direction, holds in (("rises", own["gain"] > 0), ("falls", own["gain"] < 0)):
             row: dict[str, Any] = {"direction": direction}
             for outcome, among in own.outcomes.items():
-                row |= own.share(own.traces.means(holds, among)).named(outcome)
+                row |= own.shares(own.traces.means(holds, among))[0].named(outcome)
             yield row | _difference(own.traces.contrast(holds))
 
     shown = {name.title(): estimate(name, ".1%") for name in ("right", "wrong")}
@@ -117,12 +117,15 @@ def gain_direction(run: Sources) -> Table:
 
 def signals(run: Sources) -> Table:
     def rows(own: Evidence) -> Iterator[Row]:
-        right = own.traces.right
-        for signal, values in own.candidates().items():
-            auroc, chances = own.traces.auroc(values), calibrated(values, right, own.fold)
+        right, candidates = own.traces.right, own.candidates()
+        aurocs = [own.traces.auroc(values) for values in candidates.values()]
+        for (signal, values), auroc, mean in zip(
+            candidates.items(), aurocs, own.shares(*aurocs), strict=True
+        ):
+            chances = calibrated(values, right, own.fold)
             pooled = Traces(np.zeros_like(own.traces.problem), right).auroc(values)
             known, problems = ~np.isnan(chances), int(np.isfinite(auroc).sum())
-            row = {"signal": signal, **own.share(auroc).named("auroc"), "problems": problems}
+            row = {"signal": signal, **mean.named("auroc"), "problems": problems}
             row |= {"p": p_of_no_difference(auroc - 0.5), "auroc_pooled": pooled[0]}
             if known.any():
                 constant = calibrated(values * 0, right, own.fold)
@@ -157,14 +160,14 @@ def calibration(run: Sources) -> Table:
         for signal, values in own.candidates().items():
             chances = calibrated(values, traces.right, own.fold)
             groups = traces.within(partial(equal_groups, GROUPS), values)
-            for group in range(GROUPS):
-                observed = traces.means(traces.right, groups == group)
-                problems = int(np.isfinite(observed).sum())
+            observed = [traces.means(traces.right, groups == group) for group in range(GROUPS)]
+            for group, accuracy in enumerate(own.shares(*observed)):
+                problems = int(np.isfinite(observed[group]).sum())
                 yield {
                     "signal": signal,
                     "fifth": group + 1,
                     "predicted": t_interval(traces.means(chances, groups == group)).mean,
-                    **own.share(observed).named("accuracy"),
+                    **accuracy.named("accuracy"),
                     "problems": problems,
                     "note": None if problems else "too few traces have this signal",
                 }
