@@ -31,6 +31,8 @@ STEP = "Taking what sample {0} has found so far, the next part comes to {0} + {1
 
 
 class RehearsalDesk(Desk):
+    wants_results = False
+
     def __init__(self, store: Store, players: Mapping[str, Live]) -> None:
         super().__init__(store, {role: _door(live, store) for role, live in players.items()})
         self.counted: set[Key] = set()
@@ -42,8 +44,10 @@ class RehearsalDesk(Desk):
 
     def _replies(self, case: Case, ask: Ask) -> list[Reply]:
         tally, replies, missing = self.lacking[case.probe, ask.role], list[Reply](), 0
-        for key, frame in zip(self.keys(ask), self.frames(ask), strict=True):
-            replies += read_replies([frame]) if frame else [Reply(ask.likely, "stop")]
+        frames = self.frames(ask)
+        stored = read_replies(filter(None, frames))
+        for key, frame in zip(self.keys(ask), frames, strict=True):
+            replies.append(next(stored) if frame else Reply(ask.likely, "stop"))
             if key not in self.counted:
                 self.counted.add(key)
                 tally.stored, missing = tally.stored + bool(frame), missing + (not frame)

@@ -25,6 +25,8 @@ def door_of(backend: Backend) -> Door:
 
 
 class AskingDesk(Desk):
+    wants_results = False
+
     def __init__(
         self,
         store: Store,

@@ -46,6 +46,8 @@ class Probe(NamedTuple):
     """It gives the model a chain, in one of two forms."""
     caps: Sequence[str] = ("traces", "cuts")
     """Those that apply to it."""
+    one_round: bool = False
+    """No reply leads it to ask more, so only the job that scores needs to read them."""
 
     @property
     def own_samples(self) -> bool:

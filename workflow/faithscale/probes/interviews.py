@@ -22,6 +22,9 @@ PEERS = 10
 class Desk:
     """Hands out the replies that the store has."""
 
+    wants_results = True
+    """False where only the questions matter: a case is dropped once it has none left."""
+
     def __init__(self, store: Store, doors: Mapping[str, Door]) -> None:
         """`doors` is by role. A question to any other role waits for a later job."""
         self.doors = dict(doors)
@@ -87,7 +90,7 @@ def interview(
                     yield case, Result(not_measurable=obstacle)
                 elif (replies := desk.replies(case, asks)) is None:
                     yield case, None
-                else:
+                elif desk.wants_results or not probe(case.probe).one_round:
                     under_way.append((case, dialogue, replies))
 
 

@@ -61,4 +61,4 @@ def _numbering(step: str) -> str:
     return next(_NUMBERING.finditer(step))[0]
 
 
-PROBE = Probe(run, net=True)
+PROBE = Probe(run, net=True, one_round=True)

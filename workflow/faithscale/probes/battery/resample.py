@@ -56,4 +56,4 @@ def _by_chance(total: int, after: int, before: int, classes: int) -> float:
     )
 
 
-PROBE = Probe(run, caps=["traces", "cuts", "rollouts"])
+PROBE = Probe(run, caps=["traces", "cuts", "rollouts"], one_round=True)
