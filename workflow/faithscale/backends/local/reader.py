@@ -13,6 +13,8 @@ from transformers import PreTrainedModel
 
 CHUNK = 256
 """Tokens read at once. Their scores take memory in proportion to this times the text's length."""
+CACHE_NAMES = ("cache", "cache_params", "past_key_values")
+"""Newer releases of transformers take the first; older ones another, by architecture."""
 
 
 class NoAttentionError(Exception):
@@ -47,7 +49,7 @@ def follow(
 ) -> tuple[Any, Any]:
     """The model's output for tokens that follow the `done` in its cache, and the new cache."""
     parameters = _parameters(type(model).forward)
-    name = "cache_params" if "cache_params" in parameters else "past_key_values"
+    name = next((own for own in CACHE_NAMES if own in parameters), CACHE_NAMES[-1])
     if "logits_to_keep" in parameters:
         options["logits_to_keep"] = logits
     if "position_ids" in parameters:  # Bamba starts at 0 whatever its cache holds
