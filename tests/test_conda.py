@@ -10,6 +10,8 @@ from fake_provider import Provider
 from ruamel.yaml import YAML
 from study_folder import StudyFolder
 
+from faithscale.probes.catalogue import NAMES
+
 ROOT = Path(__file__).parents[1]
 # Each job reports the modules that it loaded from outside its own environment and the library.
 WITNESS = """
@@ -60,9 +62,9 @@ def test_each_job_runs_on_its_own_environments_packages(tiny_model, tmp_path):
             "hosted": {"backend": "litellm", "id": "hosted_vllm/m", "api_base": server.url},
         }
         datasets = {"word_problems": {"size": 4}}
-        folder.configure(
-            {"n": [1, 2], "sampling": {"max_tokens": 9}, "models": models, "datasets": datasets}
-        )
+        settings = {"n": [1, 2], "sampling": {"max_tokens": 9}, "judge": "hosted"}
+        settings |= {"probes": NAMES, "probing": {"traces": 1, "cuts": 2, "rollouts": 2}}
+        folder.configure(settings | {"models": models, "datasets": datasets})
         options = ["--sdm", "conda", "--conda-not-block-search-path-envvars"]
         folder.run(*options, env={**os.environ, "PYTHONPATH": str(tmp_path)})
     jobs = [json.loads(line) for line in (folder.path / "witnessed.jsonl").read_text().splitlines()]
@@ -70,3 +72,5 @@ def test_each_job_runs_on_its_own_environments_packages(tiny_model, tmp_path):
     assert all("conda" in prefix for prefix, _ in jobs)
     assert not [file for _, foreign in jobs for file in foreign]
     assert len(folder.table("table2")) == 4
+    assert {row["probe"] for row in folder.table("probes")} == set(NAMES)
+    assert (folder.path / "results/report.html").exists()

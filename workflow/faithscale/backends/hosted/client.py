@@ -28,6 +28,7 @@ os.environ.update(
     AIOHTTP_CONNECTOR_LIMIT_PER_HOST="10000",
     AIOHTTP_SO_KEEPALIVE="True",  # routers drop a connection that is silent for minutes
 )
+gc.disable()  # collections would take a third of the import's time
 import litellm  # noqa: E402  (it reads those variables as it loads)
 from litellm._internal_context import is_internal_call  # noqa: E402
 
@@ -35,6 +36,7 @@ litellm.drop_params = False
 litellm.suppress_debug_info = True
 logging.getLogger("LiteLLM").disabled = True  # its messages can hold a key
 gc.freeze()  # each collection would otherwise walk all that litellm has loaded
+gc.enable()
 
 # litellm reports these as a normal stop, and keeps the provider's word aside.
 BROKEN_OFF = re.compile("error|abort|insufficient_system|malformed", re.IGNORECASE)
