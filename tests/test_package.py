@@ -78,6 +78,10 @@ def test_every_dependency_is_pinned_without_an_address():
     assert not re.search("torch|vllm", str(PROJECT["project"]["dependencies"]))
 
 
+def test_snakemakes_report_does_not_rest_on_the_pygments_that_pytest_brings():
+    assert any(name.startswith("snakemake[reports]") for name in PROJECT["project"]["dependencies"])
+
+
 def test_the_manual_names_every_setting():
     schema = Study.model_json_schema()
     manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
