@@ -1,6 +1,8 @@
 """An OpenAI-compatible server on loopback, whose limits and faults a test chooses.
 
 A reply depends only on the prompt, the seed and the choice's index, so two runs can be compared.
+Calls that run together arrive in any order, and `billed` lags behind them: choose a fault by the
+request's body or by `requests`.
 """
 
 import asyncio
@@ -33,6 +35,8 @@ class Provider:
     latency: float = 0.0
     slots: int = 10_000
     reject_when_full: bool = False
+    gathers: int = 0
+    """After the first call, replies wait until this many calls have been under way at once."""
     rate: float | None = None
     """Requests a second, with a burst of one second's worth."""
     max_n: int = 1000
@@ -55,6 +59,7 @@ class Provider:
     def __enter__(self):
         self.random, self.allowance, self.refilled = Random(0), self.rate, time.monotonic()
         self.free, self.loop = asyncio.Semaphore(self.slots), asyncio.new_event_loop()
+        self.gathered = asyncio.Event()
         app = web.Application()
         app.add_routes([web.post("/v1/chat/completions", self.complete)])
         self.runner = web.AppRunner(app, shutdown_timeout=0.01, access_log=None)
@@ -92,6 +97,10 @@ class Provider:
             started = time.monotonic()
             self.busy += 1
             self.most_busy = max(self.most_busy, self.busy)
+            if self.busy >= self.gathers:
+                self.gathered.set()
+            elif self.billed:
+                await asyncio.wait_for(self.gathered.wait(), 10)
             await asyncio.sleep(self.latency)
             self.busy -= 1
         return web.json_response(self.respond(body, started))

@@ -54,6 +54,10 @@ def bodies(server):
     return [body for _, body, _ in server.requests]
 
 
+def shapes(replies):
+    return [(r.text, r.finish_reason, r.prompt_tokens, r.tokens, r.cost_usd) for r in replies]
+
+
 def first(count, fault):
     faults = iter([fault] * count)
     return lambda _: next(faults, None)
@@ -102,15 +106,22 @@ def test_a_seed_is_given_up_if_refused_but_a_temperature_never(run):
 
 @pytest.mark.parametrize("model", IDS)
 def test_after_every_kind_of_fault_the_replies_equal_a_clean_runs(run, model):
-    def shapes(server, store):
-        replies = run(server, id=model, timeout=4, store=store)
-        return [(r.text, r.finish_reason, r.prompt_tokens, r.tokens, r.cost_usd) for r in replies]
-
-    faults = iter([None, *FAULTS])
+    prompt_faults = [fault for fault in FAULTS if fault != "stall"]
+    faults = iter([None, *prompt_faults])
     with Provider() as clean, Provider(intercept=lambda _: next(faults, None)) as faulty:
-        assert shapes(faulty, "a") == shapes(clean, "b")
+        assert shapes(run(faulty, id=model)) == shapes(run(clean, id=model, store="clean"))
     assert faulty.spent == pytest.approx(clean.spent)
-    assert len(faulty.requests) == len(clean.requests) + len(FAULTS)
+    assert len(faulty.requests) == len(clean.requests) + len(prompt_faults)
+
+
+@pytest.mark.parametrize("model", IDS)
+def test_a_call_that_stalls_is_made_again(run, model):
+    """A slow machine may time out other calls too, so the calls are not counted."""
+    faults = iter([None, "stall"])
+    with Provider() as clean, Provider(intercept=lambda _: next(faults, None)) as faulty:
+        expected = shapes(run(clean, id=model, store="clean"))
+        assert shapes(run(faulty, id=model, timeout=1)) == expected
+    assert bodies(faulty).count(bodies(faulty)[1]) >= 2
 
 
 @pytest.mark.parametrize("model", IDS)
@@ -140,9 +151,10 @@ def test_a_refusal_midway_keeps_the_calls_in_flight(run):
 
 def test_a_call_that_keeps_failing_leaves_a_hole_that_the_next_run_fills(run):
     with Provider(max_n=1) as server:
-        server.intercept = lambda body: len(server.billed) > 16 and "2 and" in str(body) and "503"
+        server.intercept = lambda body: len(server.requests) > 16 and "2 and" in str(body) and "503"
         with pytest.raises(StudyError, match="Try again later"):
             run(server)
+        assert len(server.billed) == 22  # the pilot's 16, and the rest of the other problems
         server.intercept = None
         assert len(run(server)) == len(server.billed) == 24
 
@@ -166,7 +178,7 @@ def test_retry_after_is_honoured(run):
 
 
 def test_a_stated_concurrency_holds_across_jobs_at_one_provider(run):
-    with Provider(latency=0.03, max_n=1) as server:
+    with Provider(latency=0.03, max_n=1, gathers=3) as server:
         jobs = [
             Thread(
                 target=run, args=[server], kwargs={"id": f"hosted_vllm/{name}", "concurrency": 3}
