@@ -1,9 +1,17 @@
+import os
+
 import pytest
 from hypothesis import settings
 from study_folder import StudyFolder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """The workers share the cores, so a thread that spins while it waits slows the other down."""
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # Snakemake sets its jobs' threads
 
 
 @pytest.fixture
