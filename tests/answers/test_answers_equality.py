@@ -34,6 +34,19 @@ EQUAL = [
     (r"x = \pm 3", "3, -3"),
     ("x=1, y=2", "(1,2)"),
     ("x=1, y=2", "y=2, x=1"),
+    ("y=2, x=1", "(1,2)"),
+    ("c=3, a=1, b=2", "(1,2,3)"),
+    ("n=5, k=2", "(5,2)"),
+    ("12 500", "12500"),
+    ("-1 000 000.5", "-1,000,000.5"),
+    ("2^3 5", "40"),
+    (r"\frac1 2", "0.5"),
+    (r"x \ne 5", r"x\neq5"),
+    ("x != 5", "x ≠ 5"),
+    ("5!=120", "120"),
+    (r"x > 1 \text{ and } x \le 3", "(1,3]"),
+    (r"x < 3 and x \ge -\frac12", r"-0.5 \le x < 3"),
+    ("x < 1 and x > 3", r"(-\infty,1) \cup (3,\infty)"),
     ("y=2x+3", "4x-2y+6=0"),
     (r"2 < x \le 5", "(2,5]"),
     (r"x \geq 3", r"[3,+\infty)"),
@@ -69,6 +82,17 @@ UNEQUAL = [
     (r"2 \text{ million}", "2"),
     ("x=5", "y=5"),
     ("x=1, y=2", "x=2, y=1"),
+    ("y=2, x=1", "(2,1)"),
+    ("1 000", "0"),
+    ("1 2 3", "6"),
+    ("1 2 3", "3 2 1"),
+    ("1 2 3", "123"),
+    ("1.2.3", "0.36"),
+    ("3 != 5", "5"),
+    ("x > 1 and x < 3", "x > 1 or x < 3"),
+    ("x > 1 or x < 3", "(1,3)"),
+    ("x > 1 and y < 3", "(1,3)"),
+    ("x > 1 and x > 3", "(1,3)"),
     ("x+y=5", "5"),
     ("x<3", r"x\le3"),
     ("52_8", "52_9"),
@@ -138,6 +162,14 @@ def test_fractions_are_equal_when_python_says_so(a, b, factor):
 )
 def test_a_written_number_is_read_back_exactly(number, template):
     assert Fraction(extract_answer(template.format(f"{number:,}"))) == Fraction(number)
+
+
+@quick
+@given(st.integers(1000, 10**12), st.sampled_from(["number", "math"]))
+def test_digits_in_spaced_groups_are_one_number_and_no_product(number, kind):
+    groups = f"{number:,}".split(",")
+    answers = [str(number), " ".join(groups), r"\cdot".join(groups)]
+    assert answer_classes(answers, kind) == [0, 0, 1]
 
 
 @quick

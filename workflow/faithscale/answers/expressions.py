@@ -13,7 +13,8 @@ MAX_DEPTH = 24
 MAX_TOKENS = 300
 
 _NAMES = "|".join(sorted({*arithmetic.FUNCTIONS, "sqrt", "pi"}, key=lambda n: (-len(n), n)))
-_TOKEN = re.compile(rf"\d+\.?\d*|\.\d+|\\[a-zA-Z]+|{_NAMES}|\*\*|\S")
+_NUMBER = re.compile(r"\d+\.?\d*|\.\d+")
+_TOKEN = re.compile(rf"{_NUMBER.pattern}|\\[a-zA-Z]+|{_NAMES}|\*\*|\S")
 _SYNONYMS = {"cdot": "*", "times": "*", "div": "/", "**": "^", "dbinom": "binom", "tbinom": "binom"}
 _SYNONYMS |= {"lvert": "|", "rvert": "|", "vert": "|"}
 _GREEK = re.compile(
@@ -110,7 +111,10 @@ class _Evaluation:
         return sign
 
     def signed(self) -> Value:
-        sign, value = self.sign(), self.atom()
+        sign = self.sign()
+        if sum(bool(_NUMBER.fullmatch(token)) for token in self.tokens[-2:]) == 2:
+            raise ValueError("numbers side by side are no product")
+        value = self.atom()
         if self.take("!"):
             value = arithmetic.factorial(value)
         exponents = []
@@ -136,7 +140,7 @@ class _Evaluation:
         return value
 
     def meaning(self, token: str) -> Value:
-        if token[-1:].isdigit() or token[:1].isdigit():
+        if _NUMBER.fullmatch(token):
             return exact(Fraction(token))
         if token in _CLOSERS:
             return self.group(token)

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from functools import lru_cache
 from typing import NamedTuple
 
-from faithscale.answers.numerals import NUMERAL, value_of
+from faithscale.answers.numerals import NUMERAL, close_groups, rational, value_of
 
 MAX_NESTING = 4
 MAX_PARTS = 64
@@ -25,11 +25,16 @@ _SPELLINGS = [
         r"\\emptyset|\\varnothing": r"\\{\\}",
         r"\+? ?(?:\\infty|\binfinity\b)": "∞",
         r"\\mathbb ?\{?R\}?|^all real numbers$": "(-∞,∞)",
-        r",? (?:and|or) |;": ",",
+        r"\\neq?(?![a-z])| != ": "≠",
         r"\\langle": "(",
         r"\\rangle": ")",
     }.items()
 ]
+_CONJUNCTION = re.compile(r",? (?:and|or) |;")
+_TWO_BOUNDS = re.compile(r"([a-z]) ?([<>≤≥]) ?([^<>≤≥]+?),? and \1 ?([<>≤≥]) ?([^<>≤≥]+)")
+_MIRRORED = str.maketrans(">≥", "<≤")
+_COORDINATES = (set("xyz"), set("abcd"))
+"""Values with these names make a tuple in this order, however they are listed."""
 _THOUSANDS = re.compile(r"(?<![\d,.])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
 _BRACKET = r"(?P<open>\\begin|[(\[{])|(?P<close>\\end|[)\]}])"
 _MATRIX = re.compile(r"\\begin\{([pb]?matrix|array)\}(?:\{[lcr]+\})?(.*)\\end\{\1\}")
@@ -54,11 +59,24 @@ def form_of(answer: str) -> Form:
     text = answer.translate(_SYMBOLS)
     for pattern, replacement in _SPELLINGS:
         text = pattern.sub(replacement, text)
+    text = _CONJUNCTION.sub(",", _between(text) or text)
     if not re.search(r"[(\[]|\\\{", text):
         text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
     if len(re.findall(r",|&|\\\\|\\pm|\\cup", text)) > MAX_PARTS:
         return Form(_literal(text))
     return _form(text, 0)
+
+
+def _between(text: str) -> str | None:
+    """`x > 1 and x < 3` is a range. `x < 1 and x > 3` lists two, as `or` would."""
+    if not (both := _TWO_BOUNDS.fullmatch(text)):
+        return None
+    bounds = both.group(2, 3), both.group(4, 5)
+    (above, low), (below, high) = bounds if both[2] in ">≥" else bounds[::-1]
+    least, most = rational(low), rational(high)
+    if above not in ">≥" or below not in "<≤" or least is None or most is None or least >= most:
+        return None
+    return f"{low}{above.translate(_MIRRORED)}{both[1]}{below}{high}"
 
 
 def _form(text: str, depth: int) -> Form:
@@ -103,11 +121,13 @@ def _collection(items: list[str], depth: int) -> Form:
     key = ("set", frozenset(Counter(member.key for member in members).items()))
     if len(members) < 2:
         return Form(key, members[0].key if members else None)
-    names = {_split(item, "=")[0].strip() for item in items if "=" in item}
+    names = [_split(item, "=")[0].strip() for item in items if "=" in item]
     bare = [member.key if member.bare is None else member.bare for member in members]
     if all(re.search("[<>≤≥]", item) for item in items):
         return Form(key, ("union", frozenset(bare)))
-    if len(names) > 1:
+    if len(set(names)) > 1:
+        if len(set(names)) == len(bare) and any(own.issuperset(names) for own in _COORDINATES):
+            bare = [bare[names.index(name)] for name in sorted(names)]
         return Form(key, ("()", tuple(bare)))
     return Form(key, ("set", frozenset(Counter(bare).items())) if names else None)
 
@@ -132,7 +152,7 @@ def _relation(left: str, right: str) -> Hashable | None:
 def _inequality(text: str, sides: list[str], depth: int) -> Form:
     signs = "".join(re.findall("[<>≤≥]", text))
     if set(signs) <= set(">≥"):
-        sides, signs = sides[::-1], signs[::-1].translate(str.maketrans(">≥", "<≤"))
+        sides, signs = sides[::-1], signs[::-1].translate(_MIRRORED)
     key = ("inequality", signs, _keys(sides, depth))
     names = [bool(re.fullmatch(r"[a-z]|\\(?!pi)[a-z]+", side.strip())) for side in sides]
     if names == [True, False]:
@@ -146,7 +166,7 @@ def _inequality(text: str, sides: list[str], depth: int) -> Form:
 
 
 def _scalar(text: str) -> Hashable:
-    numeral = NUMERAL.fullmatch(text)
+    numeral = NUMERAL.fullmatch(close_groups(text))
     if numeral and (value := value_of(numeral)) is not None:
         return value
     if _WORDS.search(text) or _SHORT_WORD.fullmatch(text):

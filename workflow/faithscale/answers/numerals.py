@@ -54,13 +54,16 @@ def rational(value: str) -> Fraction | None:
     """Return the value of plain text that is one rational number, with or without a label."""
     if name := _NAME.match(value):
         value = value[name.end() :]
-    if _SPACED_GROUPS.fullmatch(value):
-        value = value.replace(" ", "")
-    numeral = NUMERAL.match(value)
+    numeral = NUMERAL.match(value := close_groups(value))
     if numeral and _LABEL.fullmatch(value, numeral.end()):
         return value_of(numeral)
     words = SPELLED.match(value)
     return spelled_value(words[0]) if words and _LABEL.fullmatch(value, words.end()) else None
+
+
+def close_groups(value: str) -> str:
+    """Return `12 500` as `12500`, and anything but such a number as it is."""
+    return value.replace(" ", "") if _SPACED_GROUPS.fullmatch(value) else value
 
 
 def value_of(numeral: re.Match[str]) -> Fraction | None:
