@@ -14,6 +14,7 @@ from faithscale.stats.means import p_of_no_difference, t_interval
 from faithscale.stats.prediction import (
     Traces,
     at_fixed_length,
+    base_rates,
     calibrated,
     calibration_error,
     mid_ranks,
@@ -138,6 +139,9 @@ def test_uneven_problems_with_missing_signals_are_each_treated_alone(seed):
     assert traces.within(mid_ranks, values) == pytest.approx(ranks, nan_ok=True)
     controlled = traces.within(at_fixed_length, values, lengths)
     assert controlled == pytest.approx(left, abs=1e-6, nan_ok=True)
+    measured, fold = ~np.isnan(values), problem % 5
+    constant = calibrated(values * 0, traces.right, fold)
+    assert base_rates(measured, traces.right, fold)[measured] == pytest.approx(constant[measured])
 
 
 def test_auroc_and_calibration_agree_with_scikit_learn():

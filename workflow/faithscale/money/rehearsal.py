@@ -18,6 +18,7 @@ from faithscale.probes.inquiry import Inquiry, cast
 from faithscale.probes.interviews import Desk, interview
 from faithscale.probes.records import Ask, Door
 from faithscale.problems.records import Problem, ProblemSet
+from faithscale.replies.frames import Frame
 from faithscale.replies.records import CHARACTERS_PER_TOKEN, Key, Reply
 from faithscale.replies.store import Store, Unsettled, read_replies
 from faithscale.study.models import Live
@@ -39,23 +40,30 @@ class RehearsalDesk(Desk):
         self.weights: dict[str, float] = {}
         self.lacking: dict[tuple[str, str], Lacking] = defaultdict(Lacking)
 
-    def replies(self, case: Case, asks: Sequence[Ask]) -> list[list[Reply]]:
-        return [self._replies(case, ask) for ask in asks]
+    def note(self, case: Case, asks: Sequence[Ask]) -> None:
+        for ask in asks:
+            self._tally(case, ask)
 
-    def _replies(self, case: Case, ask: Ask) -> list[Reply]:
-        tally, replies, missing = self.lacking[case.probe, ask.role], list[Reply](), 0
-        frames = self.frames(ask)
-        stored = read_replies(filter(None, frames))
-        for key, frame in zip(self.keys(ask), frames, strict=True):
-            replies.append(next(stored) if frame else Reply(ask.likely, "stop"))
-            if key not in self.counted:
-                self.counted.add(key)
-                tally.stored, missing = tally.stored + bool(frame), missing + (not frame)
-                if frame and len(tally.seen) < SEEN:
-                    tally.seen.append(replies[-1])
+    def replies(self, case: Case, asks: Sequence[Ask]) -> list[list[Reply]]:
+        frames = [self._tally(case, ask) for ask in asks]
+        stored = read_replies(frame for own in frames for frame in own if frame)
+        return [
+            [next(stored) if frame else Reply(ask.likely, "stop") for frame in own]
+            for ask, own in zip(asks, frames, strict=True)
+        ]
+
+    def _tally(self, case: Case, ask: Ask) -> list[Frame | None]:
+        """Count the replies that no earlier question has, and give where all of them lie."""
+        tally, found = self.lacking[case.probe, ask.role], self.indices[ask.role].found
+        frames = {key: found.get(key) for key in self.keys(ask)}
+        new = [frame for key, frame in frames.items() if key not in self.counted]
+        self.counted.update(frames)
+        stored = [*filter(None, new)]
+        tally.stored += len(stored)
+        tally.seen += read_replies(stored[: SEEN - len(tally.seen)])
         weight = self.weights.get(case.problem.id, 1)
-        tally.add(ask.request, missing, case.tokens_in(ask.likely), weight)
-        return replies
+        tally.add(ask.request, len(new) - len(stored), case.tokens_in(ask.likely), weight)
+        return [*frames.values()]
 
 
 def forecast_probes(

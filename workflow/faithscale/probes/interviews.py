@@ -57,6 +57,9 @@ class Desk:
         door = self.doors.get(ask.role)
         return door.always_reasons if door and not ask.request.reasoning else None
 
+    def note(self, case: Case, asks: Sequence[Ask]) -> None:
+        """In place of `replies`, for the last questions of a case that is dropped."""
+
     def replies(self, case: Case, asks: Sequence[Ask]) -> list[list[Reply]] | None:
         """None if some are a later job's to ask for."""
         if any(ask.role not in self.doors for ask in asks):
@@ -71,7 +74,10 @@ class Desk:
 def interview(
     inquiry: Inquiry, problems: ProblemSet, subjects: Iterable[Subject], desk: Desk
 ) -> Iterator[tuple[Case, Result | None]]:
-    """Each case with its result, or with None if the desk lacks a reply that it needs."""
+    """Each case with its result, or with None if the desk lacks a reply that it needs.
+
+    A desk that wants no results is not given the cases that it drops.
+    """
     for cases in _batches(inquiry, problems, subjects, desk):
         under_way: list[tuple[Case, Any, Any]] = [(c, probe(c.probe).run(c), None) for c in cases]
         while under_way:
@@ -88,9 +94,11 @@ def interview(
             for case, dialogue, asks in asking:
                 if obstacle := next(filter(None, map(desk.obstacle, asks)), None):
                     yield case, Result(not_measurable=obstacle)
+                elif probe(case.probe).one_round and not desk.wants_results:
+                    desk.note(case, asks)
                 elif (replies := desk.replies(case, asks)) is None:
                     yield case, None
-                elif desk.wants_results or not probe(case.probe).one_round:
+                else:
                     under_way.append((case, dialogue, replies))
 
 

@@ -1,11 +1,12 @@
 """The mean of one number per problem, with its interval and its test against zero."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from faithscale.stats.intervals import DIGITS, LEVEL, Floats
+from faithscale.stats.intervals import DIGITS, LEVEL, Floats, estimates
 
 
 class Mean(NamedTuple):
@@ -15,6 +16,12 @@ class Mean(NamedTuple):
 
     def named(self, name: str) -> dict[str, float | None]:
         return {name: self.mean, f"{name}_low": self.low, f"{name}_high": self.high}
+
+
+def column_means(values: Floats, bounds: Callable[[Floats], Floats]) -> list[Mean]:
+    """Each over the problems measured in its column; empty if there are none."""
+    found = estimates(values.round(DIGITS), bounds).T
+    return [Mean() if np.isnan(own[0]) else Mean(*own.tolist()) for own in found]
 
 
 def t_interval(values: Floats) -> Mean:

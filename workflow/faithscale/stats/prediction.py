@@ -1,6 +1,6 @@
 """How well a signal tells right traces from wrong ones. Arrays hold one value per trace."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy import special, stats
 
 from faithscale.stats.folds import FOLDS
 from faithscale.stats.intervals import Floats
+from faithscale.stats.ragged import rectangles
 
 Flags = NDArray[np.bool_]
 CALIBRATION_BINS = 10
@@ -39,20 +40,15 @@ class Traces(NamedTuple):
     def within(self, change: Callable[..., Floats], *signals: Floats) -> Floats:
         """Apply `change` to each problem's traces that have these signals, a problem to a row."""
         changed = np.full(len(self.problem), np.nan)
-        for own in self._equally_many(np.isfinite(np.sum(signals, 0))):
+        kept = np.flatnonzero(np.isfinite(np.sum(signals, 0)))
+        for _, places in rectangles(np.bincount(self.problem[kept])):
+            own = kept[places]
             changed[own] = change(*(signal[own] for signal in signals))
         return changed
 
     def auroc(self, values: Floats) -> Floats:
         """By problem, the chance that a right trace outranks a wrong one; a tie counts half."""
         return 0.5 + self.contrast(self.within(mid_ranks, values))
-
-    def _equally_many(self, among: Flags) -> Iterator[NDArray[np.intp]]:
-        kept = np.flatnonzero(among)
-        sizes = np.bincount(self.problem[kept])
-        starts = sizes.cumsum() - sizes
-        for size in np.unique(sizes[sizes > 0]):
-            yield kept[starts[sizes == size, None] + np.arange(size)]
 
 
 def mid_ranks(values: Floats) -> Floats:
@@ -86,6 +82,12 @@ def calibrated(values: Floats, right: Flags, fold: NDArray[Any]) -> Floats:
             slope, level = _logistic(scaled[known], right[known])
             chances[fold == own] = special.expit(slope * scaled[fold == own] + level)
     return chances
+
+
+def base_rates(among: Flags, right: Flags, fold: NDArray[Any]) -> Floats:
+    """What `calibrated` gives for a constant: the share of right traces in the other folds."""
+    traces, rights = (np.bincount(fold[own], minlength=FOLDS) for own in (among, among & right))
+    return ((rights.sum() - rights) / np.maximum(traces.sum() - traces, 1))[fold]
 
 
 def calibration_error(chances: Floats, right: Flags) -> float:

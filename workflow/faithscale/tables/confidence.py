@@ -10,11 +10,12 @@ import polars as pl
 from faithscale.seeds import derive_seed
 from faithscale.stats.folds import folds
 from faithscale.stats.holm import with_holm
-from faithscale.stats.intervals import DIGITS, Floats, estimates, interval
-from faithscale.stats.means import Mean, p_of_no_difference, t_interval
+from faithscale.stats.intervals import Floats, interval
+from faithscale.stats.means import Mean, column_means, p_of_no_difference, t_interval
 from faithscale.stats.prediction import (
     Traces,
     at_fixed_length,
+    base_rates,
     calibrated,
     calibration_error,
     equal_groups,
@@ -60,8 +61,7 @@ class Evidence:
 
     def shares(self, *columns: Floats) -> list[Mean]:
         """The mean of each share per problem, over the problems that have one."""
-        values = np.column_stack(columns).round(DIGITS)
-        return [Mean(*own) for own in estimates(values, partial(interval, seed=self.seed)).T]
+        return column_means(np.column_stack(columns), partial(interval, seed=self.seed))
 
 
 def confidence_curves(run: Sources) -> Table:
@@ -128,7 +128,7 @@ def signals(run: Sources) -> Table:
             row = {"signal": signal, **mean.named("auroc"), "problems": problems}
             row |= {"p": p_of_no_difference(auroc - 0.5), "auroc_pooled": pooled[0]}
             if known.any():
-                constant = calibrated(values * 0, right, own.fold)
+                constant = base_rates(~np.isnan(values), right, own.fold)
                 row["ece"] = calibration_error(chances[known], right[known])
                 row["brier"] = ((chances - right)[known] ** 2).mean()
                 row["brier_constant"] = ((constant - right)[known] ** 2).mean()

@@ -1,10 +1,12 @@
 """Each probe's scores, what they say of the paper's hypotheses, and what they cost."""
 
+from functools import partial
+
 import polars as pl
 
 from faithscale.probes.catalogue import EARLY_ANSWER, probe
 from faithscale.stats.intervals import DIGITS, bootstrap, interval
-from faithscale.stats.means import Mean
+from faithscale.stats.means import Mean, column_means
 from faithscale.stats.summary import reasons
 from faithscale.tables.sources import Sources
 from faithscale.tables.table import CELL, Table, estimate
@@ -67,10 +69,8 @@ def _summary(scores: pl.DataFrame, seed: int) -> pl.DataFrame:
 
 
 def _mean(scores: pl.Series, seed: int, *, signed: bool = False) -> Mean:
-    if not len(values := scores.drop_nulls().to_numpy().round(DIGITS)):
-        return Mean()
-    bounds = bootstrap(values, seed, least=-1) if signed else interval(values, seed)
-    return Mean(float(values.mean().round(DIGITS) + 0.0), *bounds.tolist())
+    bounds = partial(bootstrap, seed=seed, least=-1) if signed else partial(interval, seed=seed)
+    return column_means(scores.cast(pl.Float64).to_numpy()[:, None], bounds)[0]
 
 
 def _or_none(rows: pl.DataFrame) -> pl.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
+from faithscale.stats.ragged import rectangles
 from faithscale.votes.draws import NO_ANSWER, Draws, Ints, Signals, orderings
 
 BLOCK = 100_000
@@ -62,11 +63,12 @@ class Pool:
 
         With no seed, the one ordering is that in which the traces were sampled.
         """
-        starts = self.sizes.cumsum() - self.sizes
-        for size in np.unique(self.sizes):
+        for problems, places in rectangles(self.sizes):
+            size = places.shape[1]
             order = np.arange(size)[None] if seed is None else orderings(size, count, seed)
-            order, alike = order[:, :most], np.flatnonzero(self.sizes == size)
+            order = order[:, :most]
             step = max(1, BLOCK // order.size)
-            for problems in np.split(alike, range(step, len(alike), step)):
-                traces = self.rows[starts[problems, None, None] + order]
-                yield problems, Draws.of(self.signals, traces.reshape(-1, order.shape[1]))
+            for first in range(0, len(problems), step):
+                block = slice(first, first + step)
+                traces = self.rows[places[block].take(order, axis=1)].reshape(-1, order.shape[1])
+                yield problems[block], Draws.of(self.signals, traces)
