@@ -91,7 +91,7 @@ def test_a_coauthor_merges_two_stores_and_gets_the_same_tables_with_no_server_or
     with Provider(key="secret") as server:
         model = {"backend": "litellm", "api_base": server.url, "api_key_env": "OUR_KEY"}
         models = {name: {**model, "id": f"hosted_vllm/{name}"} for name in "ab"}
-        settings = {"n": 2, "datasets": {"word_problems": {"size": 4}}, "models": models}
+        settings = {"n": 1, "datasets": {"word_problems": {"size": 8}}, "models": models}
         for folder, name in ((whole, "a"), (half, "b")):
             folder.configure(settings | {"models": {name: models[name]}})
             folder.run(*targets, env=keyed)
